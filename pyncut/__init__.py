@@ -1,0 +1,1 @@
+"""Perceptual grouping: contours, normalized cuts and region hierarchies."""

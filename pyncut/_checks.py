@@ -1,0 +1,66 @@
+"""Checks of arguments. Each error names the argument, what came and what to pass instead."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+RngLike = int | np.random.Generator | None
+
+
+def as_count(value: object, name: str, *, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}, got {value}")
+    return int(value)
+
+
+def as_number(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, got {value!r}")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, got {value}")
+    return float(value)
+
+
+def as_positive(value: object, name: str) -> float:
+    number = as_number(value, name)
+    if number <= 0:
+        raise ValueError(f"{name} must be greater than 0, got {value}")
+    return number
+
+
+def check_choice(value: object, name: str, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+
+
+def as_real_array(value: ArrayLike, name: str) -> NDArray[Any]:
+    """Return `value` as a non-empty array of real numbers, without copying an array."""
+    if np.ma.is_masked(value):  # type: ignore[no-untyped-call,unused-ignore]
+        raise TypeError(f"{name} has masked entries, which would be read as data; fill them")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array: {error}") from error
+    if array.dtype.kind not in "biuf":
+        got = f"dtype {array.dtype}" if array.ndim else type(value).__name__
+        raise TypeError(f"{name} must be an array of real numbers, got {got}")
+    if array.size == 0:
+        raise ValueError(f"{name} must not be empty, got shape {array.shape}")
+    return array
+
+
+def as_seed(rng: RngLike) -> int:
+    """Draw the kernels' seed. ``None`` stands for the same fixed seed as 0."""
+    try:
+        return int(np.random.default_rng(0 if rng is None else rng).integers(2**63))
+    except (TypeError, ValueError) as error:
+        message = f"rng must be a non-negative integer or a NumPy Generator, got {rng!r}"
+        raise type(error)(message) from error
