@@ -1,0 +1,251 @@
+"""Reading images as a viewer shows them, and writing results as PNG."""
+
+from __future__ import annotations
+
+import logging
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile, PngInfo
+
+from pyncut._checks import as_real_array
+from pyncut._files import replacing
+from pyncut._runtime import require_memory
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
+    from tifffile import TiffFile
+
+PathLike = str | os.PathLike[str]
+
+_FORMATS = {
+    "JPEG": ".jpg .jpeg .jpe .jfif",
+    "PNG": ".png",
+    "TIFF": ".tif .tiff",
+    "BMP": ".bmp",
+    "GIF": ".gif",
+    "WEBP": ".webp",
+    "AVIF": ".avif",
+    "JPEG2000": ".jp2",
+    "PPM": ".pbm .pgm .ppm .pnm",
+}
+IMAGE_SUFFIXES = frozenset(" ".join(_FORMATS.values()).split())
+
+_SOFTWARE = "pyncut"
+_READ_STACKS = "read it with tifffile.imread, and pass channel_axis (None for a volume)"
+
+
+def read_image(path: PathLike) -> NDArray[Any]:
+    """Read an image file as a viewer would show it.
+
+    The picture is turned upright by its EXIF orientation. Palette and CMYK files become RGB, any
+    kind of transparency becomes RGBA, and fewer than 8 bits are spread over 0 to 255. Colour
+    profiles are not applied.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A JPEG, PNG, TIFF, BMP, GIF, WebP, AVIF, JPEG 2000 or Netpbm file, whatever its extension.
+
+    Returns
+    -------
+    ndarray of shape (rows, cols), (rows, cols, 3) or (rows, cols, 4)
+        Grey, RGB or RGBA, in native byte order. PNG and TIFF keep their depth: ``uint8``,
+        ``uint16`` and, from TIFF, any other integer or floating type. Colour in the other formats
+        is ``uint8``.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be opened.
+    ValueError
+        If it is no image, is damaged, or holds several pages or frames.
+    MemoryError
+        If its pixels cannot fit in memory.
+
+    Examples
+    --------
+    >>> from importlib.resources import files
+    >>> read_image(files("skimage") / "data" / "coffee.png").shape
+    (400, 600, 3)
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a file name, got {type(path).__name__}")
+    with open(path, "rb") as file:
+        try:
+            pixels = _decode(file)
+        except MemoryError:
+            raise
+        except Exception as error:  # The decoders share no class of error for a damaged file.
+            raise ValueError(f"cannot read {os.fspath(path)}: {error}") from error
+    if pixels.shape[2:] == (2,):
+        pixels = pixels[..., [0, 0, 0, 1]]
+    return np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
+
+
+def write_labels(path: PathLike, labels: ArrayLike) -> None:
+    """Write labels as the values of a grey PNG: 8 bits if they fit, otherwise 16."""
+    array = _as_plane(labels, "labels")
+    if array.dtype.kind == "f":
+        raise TypeError(f"labels must be integers, got dtype {array.dtype}")
+    low, high = int(array.min()), int(array.max())
+    if low < 0 or high > 65535:
+        raise ValueError(
+            f"labels must lie between 0 and 65535 to fit a PNG, got {low} to {high}; "
+            "ask for fewer segments, or save the array with numpy.save"
+        )
+    write_png(path, array.astype(np.uint8 if high < 256 else np.uint16))
+
+
+def write_map(path: PathLike, values: ArrayLike) -> None:
+    """Write values in [0, 1] as a 16-bit grey PNG, in which 65535 stands for 1."""
+    array = _as_plane(values, "values")
+    low, high = array.min(), array.max()
+    if not 0 <= low <= high <= 1:
+        raise ValueError(f"values must lie between 0 and 1, got {low} to {high}")
+    scaled = np.multiply(array, 65535, dtype=np.float32)
+    write_png(path, np.rint(scaled, out=scaled).astype(np.uint16))
+
+
+def write_png(path: PathLike, pixels: NDArray[Any]) -> None:
+    """Write ``uint8`` grey, RGB or RGBA, or ``uint16`` grey, marked for `is_own_png`."""
+    text = PngInfo()
+    text.add_text("Software", _SOFTWARE)
+    with replacing(path) as temporary:
+        # At the default level, compressing a large overlay takes longer than segmenting it.
+        Image.fromarray(pixels).save(temporary, "PNG", compress_level=1, pnginfo=text)
+
+
+def is_own_png(path: PathLike) -> bool:
+    """Tell whether `write_png` made this file. Only its header is read."""
+    with suppress(OSError, SyntaxError, ValueError), PngImageFile(path) as picture:
+        return picture.info.get("Software") == _SOFTWARE
+    return False
+
+
+def _as_plane(value: ArrayLike, name: str) -> NDArray[Any]:
+    array = as_real_array(value, name)
+    if array.ndim != 2:
+        raise ValueError(f"{name} must have shape (rows, cols) to fit a PNG, got {array.shape}")
+    return array
+
+
+def _decode(file: BinaryIO) -> NDArray[Any]:
+    # Image.open warns at 89 megapixels and refuses 179, fewer than some phones take, and its limit
+    # can only be changed for the whole process. For these formats the limit is memory instead.
+    for reader in (JpegImageFile, PngImageFile, BmpImageFile):
+        file.seek(0)
+        try:
+            picture = reader(file)
+        except SyntaxError:  # Pillow's way to say "another format".
+            continue
+        return _from_pillow(picture, file)
+
+    import tifffile
+
+    file.seek(0)
+    try:
+        tiff = tifffile.TiffFile(file)
+    except tifffile.TiffFileError:
+        return _from_pillow(_open(file), file)
+    with tiff:
+        return _from_tiff(tiff, file)
+
+
+def _open(file: BinaryIO) -> ImageFile:
+    Image.init()
+    try:
+        return Image.open(file, formats=[name for name in _FORMATS if name in Image.OPEN])
+    except UnidentifiedImageError:
+        raise ValueError(f"it is damaged, or is none of {', '.join(_FORMATS)}") from None
+
+
+def _from_pillow(picture: ImageFile, file: BinaryIO) -> NDArray[Any]:
+    if picture.format != "TIFF" and getattr(picture, "is_animated", False):
+        raise ValueError("it is an animation; save the frame you want as an image of its own")
+    _require_room(picture.height, picture.width, 4)
+    # Pillow cuts 16-bit colour to 8 bits, and misses the transparent value of 2- and 4-bit grey.
+    needs_libpng = picture.format == "PNG" and (
+        picture.tile[0][3] in ("RGB;16B", "RGBA;16B", "LA;16B")
+        or (picture.mode != "P" and "transparency" in picture.info)
+    )
+    picture.load()
+    if needs_libpng:
+        pixels = _from_libpng(file)
+    elif picture.mode.startswith(("I", "F")):
+        pixels = np.asarray(picture, dtype=np.float32 if picture.mode == "F" else np.uint16)
+    else:
+        opaque = "L" if picture.mode in ("1", "L") else "RGB"
+        mode = "RGBA" if picture.has_transparency_data else opaque
+        pixels = np.asarray(picture if picture.mode == mode else picture.convert(mode))
+    # Asked after loading, because Pillow turns a TIFF itself and then drops the tag.
+    return _upright(pixels, picture.getexif().get(ExifTags.Base.Orientation))
+
+
+def _from_libpng(file: BinaryIO) -> NDArray[Any]:
+    import imagecodecs
+
+    file.seek(0)
+    # libpng logs remarks on valid files, such as every interlaced one, and Python would print them.
+    logger, silence = logging.getLogger("imagecodecs"), logging.NullHandler()
+    logger.addHandler(silence)
+    try:
+        return imagecodecs.png_decode(file.read())
+    finally:
+        logger.removeHandler(silence)
+
+
+def _from_tiff(tiff: TiffFile, file: BinaryIO) -> NDArray[Any]:
+    from tifffile import EXTRASAMPLE, PHOTOMETRIC
+
+    # Thumbnails, the levels of a pyramid and transparency masks are not pictures of their own.
+    series = [s for s in tiff.series if not (s.keyframe.is_reduced or s.keyframe.is_mask)]
+    if not series:
+        raise ValueError("it holds no full-size picture")
+    page = series[0].keyframe
+    n_pages = page.imagedepth * sum(each.size // each.keyframe.size for each in series)
+    if n_pages > 1:
+        raise ValueError(f"it holds {n_pages} pages, not one picture; {_READ_STACKS}")
+    n_colours = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}.get(
+        PHOTOMETRIC(page.photometric)
+    )
+    if n_colours is None or page.bitspersample < 8:
+        return _from_pillow(_open(file), file)  # tifffile does not convert colours.
+
+    if page.extrasamples[:1] in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
+        n_shown = n_colours + 1
+    elif n_colours == 3 or page.samplesperpixel == 3:
+        n_shown = 3
+    elif (n_shown := page.samplesperpixel) > 1:
+        raise ValueError(f"it holds {n_shown} channels, not grey or RGB; {_READ_STACKS}")
+    _require_room(page.imagelength, page.imagewidth, page.samplesperpixel * page.bitspersample / 8)
+    pixels = page.asarray(squeeze=False)  # (planar samples, depth, rows, cols, packed samples)
+    pixels = np.moveaxis(pixels[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        grey = pixels[..., 0]
+        grey[...] = 1 - grey if grey.dtype.kind == "f" else ~grey
+    shown = pixels[..., 0] if n_shown == 1 else pixels[..., :n_shown]
+    return _upright(shown, page.tags.valueof("Orientation"))
+
+
+def _require_room(rows: int, cols: int, bytes_per_pixel: float) -> None:
+    # The decoder's buffer, a converted copy and the upright array can all be alive at once.
+    n_bytes = 3 * bytes_per_pixel * rows * cols
+    require_memory(n_bytes, f"reading an image of {rows:,} x {cols:,} pixels", "use a smaller copy")
+
+
+def _upright(pixels: NDArray[Any], orientation: object) -> NDArray[Any]:
+    """Undo an EXIF orientation. Like viewers, ignore values other than 2 to 8."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    return pixels
