@@ -1,0 +1,139 @@
+"""Figures of results. They need matplotlib: ``pip install "pyncut[plot]"``."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pyncut import _draw
+from pyncut._checks import as_count, as_real_array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+__all__ = ["contours", "eigenvectors", "segments"]
+
+_PANEL_INCHES = 2.6
+
+
+class _Embedding(Protocol):
+    @property
+    def values(self) -> NDArray[Any]: ...
+    @property
+    def vectors(self) -> NDArray[Any]: ...
+    @property
+    def grid_shape(self) -> tuple[int, ...] | None: ...
+
+
+def eigenvectors(
+    embedding: _Embedding,
+    shape: tuple[int, ...] | None = None,
+    *,
+    n_vectors: int | None = None,
+    n_columns: int = 4,
+) -> Figure:
+    """Show each eigenvector as a picture under its eigenvalue: blue below zero, red above.
+
+    Parameters
+    ----------
+    embedding : Embedding
+        The result of `pyncut.spectral_embedding`.
+    shape : tuple of int, optional
+        The grid on which the nodes lie; by default that of the graph. A volume shows its middle
+        plane. Without a grid, each vector is drawn against the node number.
+    n_vectors : int, optional
+        Show only the first ones.
+    n_columns : int
+        Panels in a row.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    pyplot = _pyplot()
+    from matplotlib.colors import LinearSegmentedColormap
+
+    n_nodes, count = embedding.vectors.shape
+    if n_vectors is not None:
+        count = min(count, as_count(n_vectors, "n_vectors"))
+    n_columns = min(count, as_count(n_columns, "n_columns"))
+    grid = tuple(shape if shape is not None else embedding.grid_shape or (n_nodes,))
+    if math.prod(grid) != n_nodes:
+        raise ValueError(f"shape must hold the {n_nodes} nodes of the embedding, got {grid}")
+
+    n_rows = math.ceil(count / n_columns)
+    aspect = float(np.clip(grid[-2] / grid[-1], 0.25, 2)) if len(grid) > 1 else 0.7
+    size = (n_columns * _PANEL_INCHES, n_rows * (aspect * _PANEL_INCHES + 0.3))
+    figure: Figure = pyplot.figure(figsize=size, layout="constrained")
+    colours = LinearSegmentedColormap.from_list("signed", _draw.DIVERGING / 255)
+    middle = tuple(length // 2 for length in grid[:-2])
+    for index in range(count):
+        ax = figure.add_subplot(n_rows, n_columns, index + 1)
+        ax.set_title(f"$\\lambda_{{{index}}}$ = {embedding.values[index]:.3g}", fontsize="medium")
+        vector = embedding.vectors[:, index].reshape(grid)[middle]
+        if vector.ndim == 1:
+            ax.plot(vector, ".", markersize=3)
+            ax.axhline(0, color="0.7", linewidth=0.8)
+        else:
+            _show(ax, _draw.signed_unit(vector), cmap=colours, vmin=-1, vmax=1)
+    return figure
+
+
+def segments(image: ArrayLike, labels: ArrayLike, ax: Axes | None = None) -> Axes:
+    """Show segments over their image, as ``pyncut segment`` draws them.
+
+    Parameters
+    ----------
+    image : array_like of shape (rows, cols) or (rows, cols, channels)
+        Grey, RGB or RGBA, of any real dtype and range.
+    labels : array_like of int, shape (rows, cols)
+        Pixels labelled 0 lie outside the mask, and are dimmed.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    return _show(ax, _draw.overlay(image, labels))
+
+
+def contours(map: ArrayLike, ax: Axes | None = None) -> Axes:
+    """Show a contour map as ink on white, the strongest contour in black.
+
+    Parameters
+    ----------
+    map : array_like of shape (rows, cols)
+        The result of `pyncut.detect_contours`, or the ``contours`` of a hierarchy.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    strengths = as_real_array(map, "map")
+    if strengths.ndim != 2:
+        raise ValueError(f"map must have shape (rows, cols), got {strengths.shape}")
+    strongest = float(strengths.max(where=np.isfinite(strengths), initial=0))
+    return _show(ax, strengths, cmap="gray_r", vmin=0, vmax=strongest or 1)
+
+
+def _show(ax: Axes | None, picture: NDArray[Any], **style: Any) -> Axes:
+    if ax is None:
+        ax = _pyplot().figure(layout="constrained").add_subplot()
+    ax.imshow(picture, **style)
+    ax.set(xticks=[], yticks=[])
+    return ax
+
+
+def _pyplot() -> Any:
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError('pyncut.plot needs matplotlib: pip install "pyncut[plot]"') from error
+    return pyplot
