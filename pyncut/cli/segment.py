@@ -1,0 +1,48 @@
+"""``pyncut segment``: the labels of each image, and a picture of them."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+import pyncut
+from pyncut._draw import overlay
+from pyncut._folders import run_on_images
+from pyncut._io import write_labels, write_png
+from pyncut.cli import _options
+
+
+def add_parser(subparsers: _options.Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "segment",
+        help="divide images into segments",
+        description="Divide images into segments by normalized cuts. Writes NAME.labels.png (each "
+        "pixel's segment number, from 1) and NAME.overlay.png (to look at).",
+    )
+    _options.add_files(parser)
+    parser.add_argument(
+        "-k",
+        "--segments",
+        type=_options.count,
+        metavar="K",
+        help="the number of segments (default: chosen for each image)",
+    )
+    _options.add_detector(parser, "--contours")
+    _options.add_threads(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    detector = _options.detector(args)
+
+    def process(image: NDArray[Any], paths: Sequence[Path]) -> None:
+        labels = pyncut.segment(image, args.segments, contours=detector, n_threads=args.threads)
+        write_labels(paths[0], labels)
+        write_png(paths[1], overlay(image, labels))
+
+    endings = (".labels.png", ".overlay.png")
+    return run_on_images(args.inputs, args.output, endings, process, demo=args.demo)
