@@ -14,7 +14,7 @@ from PIL import Image, ImageFilter
 from pyncut._checks import as_real_array
 from pyncut._labels import label_boundaries
 
-_TINT = 0.3
+_TINT = 0.22
 _OUTSIDE_BRIGHTNESS = 0.3
 _PIXELS_PER_OUTLINE_PIXEL = 450
 _N_SAMPLES = 250_000

@@ -118,7 +118,7 @@ def write_png(path: PathLike, pixels: NDArray[Any]) -> None:
     text = PngInfo()
     text.add_text("Software", _SOFTWARE)
     with replacing(path) as temporary:
-        # At the default level, compressing a large overlay takes longer than segmenting it.
+        # The lowest level, because compressing is most of the time taken to write a large picture.
         Image.fromarray(pixels).save(temporary, "PNG", compress_level=1, pnginfo=text)
 
 
