@@ -1,0 +1,146 @@
+import subprocess
+import sys
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import ExifTags, Image
+
+import pyncut
+from pyncut import cli
+from pyncut._io import read_image
+
+QUADRANTS = np.kron([[0, 1], [2, 3]], np.ones((32, 32), int))
+COLOURS = np.array([(200, 40, 40), (40, 180, 60), (50, 70, 200), (220, 210, 60)])
+QUAD = (COLOURS[QUADRANTS] + np.random.default_rng(0).normal(0, 3, (64, 64, 3))).astype(np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def _beside_quad(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(QUAD).save("quad.png")
+
+
+def run(line):
+    return cli.main(line.split())
+
+
+def python(*arguments):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=False)
+
+
+def assert_same_regions(labels, truth):
+    assert labels.shape == truth.shape
+    renaming = np.array([np.bincount(labels[truth == each]).argmax() for each in np.unique(truth)])
+    assert sorted(renaming) == list(range(1, len(renaming) + 1))
+    assert (renaming[truth] == labels).mean() > 0.97
+
+
+@pytest.mark.parametrize("options", ["", "--contours energy --threads 1", "--contours learned"])
+def test_segment_finds_the_quadrants(options, capsys):
+    assert run(f"segment quad.png -k 4 -o out {options}") == 0
+    assert_same_regions(read_image("out/quad.labels.png"), QUADRANTS)
+    assert read_image("out/quad.overlay.png").shape == QUAD.shape
+    assert capsys.readouterr() == ("Wrote out/quad.labels.png and out/quad.overlay.png\n", "")
+
+
+def test_segment_without_a_count_agrees_with_the_function():
+    assert run("segment quad.png -o out") == 0
+    assert_array_equal(read_image("out/quad.labels.png"), pyncut.segment(QUAD))
+
+
+def test_labels_are_upright():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(QUAD[:48]).save("à Paris.JPG", exif=exif, quality=95, subsampling=0)
+    assert cli.main(["segment", "à Paris.JPG", "-k", "4", "-o", "out"]) == 0
+    assert_same_regions(read_image("out/à Paris.labels.png"), np.rot90(QUADRANTS[:48], -1))
+
+
+def test_demo():
+    assert run("segment --demo -k 8 -o out") == 0
+    assert_array_equal(np.unique(read_image("out/demo.labels.png")), np.arange(1, 9))
+    assert Path("out/demo.overlay.png").exists()
+
+
+def test_an_unreadable_file_is_skipped(capsys):
+    Path("broken.jpg").write_text("no image")
+    assert run("segment . -k 4 -o out") == 1
+    assert Path("out/quad.labels.png").exists()
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "broken.jpg" in line
+
+
+@pytest.mark.parametrize("method", ["learned", "energy"])
+def test_contours_writes_the_map_and_the_hierarchy(method):
+    assert run(f"contours quad.png -o out --method {method}") == 0
+    contours = read_image("out/quad.contours.png") / 65535
+    hierarchy = read_image("out/quad.hierarchy.png") / 65535
+    assert_allclose(contours, pyncut.detect_contours(QUAD, method=method), atol=1e-5)
+    assert_allclose(hierarchy, pyncut.segment_hierarchy(QUAD, contours=method).contours, atol=1e-5)
+    for strengths in (contours, hierarchy):
+        assert strengths[8:24, 30:34].max(axis=1).min() > 2 * strengths[8:24, 8:24].max()
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("", 2, "COMMAND"),
+        ("sgement", 2, "invalid choice"),
+        ("segment quad.png", 2, "-o"),
+        ("segment quad.png -o out -k 0", 2, "-k"),
+        ("segment quad.png -o out --threads two", 2, "--threads"),
+        ("contours quad.png -o out --method best", 2, "energy"),
+        ("segment -o out", 1, "--demo"),
+        ("segment nothing.png -o out", 1, "nothing.png"),
+        ("segment quad.png -o quad.png", 1, "folder"),
+        ("segment quad.png -o out -k 5000", 1, "5000"),
+        ("segment quad.png -o out --model nothing.npz", 1, "nothing.npz"),
+        ("contours quad.png -o out --model quad.png", 1, "quad.png"),
+        ("contours quad.png -o out --method energy --model a.npz", 1, "--model"),
+    ],
+)
+def test_an_error_is_one_line(line, status, words, capsys):
+    assert run(line) == status
+    (message,) = capsys.readouterr().err.splitlines()
+    assert message.startswith("pyncut: error: ")
+    assert words in message
+
+
+def test_ctrl_c_is_quiet(monkeypatch, capsys):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(pyncut, "segment", interrupted)
+    assert run("segment quad.png -o out") == 130
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_warning_is_one_line(monkeypatch, capsys):
+    monkeypatch.setattr(cli.segment, "run", lambda _: warnings.warn("rough", stacklevel=1) or 0)
+    assert run("segment quad.png -o out") == 0
+    assert capsys.readouterr().err == "pyncut: warning: rough\n"
+
+
+def test_version_and_help(capsys):
+    assert run("--version") == 0
+    assert capsys.readouterr().out == f"pyncut {version('pyncut')}\n"
+    assert run("segment --help") == run("contours --help") == 0
+
+
+def test_as_a_module():
+    Path("cut.tif").write_bytes(b"II*\0\xff\xff\0\0")
+    result = python("-m", "pyncut", "segment", "cut.tif", "-o", "out")
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    assert "cut.tif" in line
+
+
+def test_start_up_imports_nothing_heavy():
+    loaded = python("-c", "import sys, pyncut.cli; print(*sys.modules)").stdout.split()
+    assert "pyncut.cli" in loaded
+    assert {"imagecodecs", "matplotlib", "skimage", "tifffile", "torch", "tqdm"}.isdisjoint(loaded)
