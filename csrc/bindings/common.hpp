@@ -68,5 +68,6 @@ auto without_gil(const Kernel& kernel) {
 }
 
 void bind_support(py::module_& module);
+void bind_metrics(py::module_& module);
 
 }  // namespace pyncut::bindings
