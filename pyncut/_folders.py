@@ -43,7 +43,7 @@ def run_on_images(
     names = demos | _result_names(files, output, endings, reserved=demos.values())
     if not names:
         return 1
-    _make_folder(output)
+    make_folder(output)
 
     n_done = 0
     hidden = None if len(names) > 1 else True  # None: shown only on a terminal.
@@ -153,7 +153,7 @@ def _result_names(
     return {file: names[file] for file in files}
 
 
-def _make_folder(output: Path) -> None:
+def make_folder(output: Path) -> None:
     if output.exists() and not output.is_dir():
         raise NotADirectoryError(f"-o must name a folder, but {output} is a file")
     output.mkdir(parents=True, exist_ok=True)

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pyncut import _draw
+from pyncut import _curves, _draw
 from pyncut._checks import as_count, as_real_array
+from pyncut.metrics import BoundaryScores
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["contours", "eigenvectors", "segments"]
+__all__ = ["contours", "eigenvectors", "precision_recall", "segments"]
 
 _PANEL_INCHES = 2.6
 
@@ -121,6 +123,37 @@ def contours(map: ArrayLike, ax: Axes | None = None) -> Axes:
         raise ValueError(f"map must have shape (rows, cols), got {strengths.shape}")
     strongest = float(strengths.max(where=np.isfinite(strengths), initial=0))
     return _show(ax, strengths, cmap="gray_r", vmin=0, vmax=strongest or 1)
+
+
+def precision_recall(
+    scores: BoundaryScores | Mapping[str, BoundaryScores], ax: Axes | None = None
+) -> Axes:
+    """Draw precision-recall curves over lines of equal F, each with a dot at its best F.
+
+    Parameters
+    ----------
+    scores : BoundaryScores, or a mapping from names to them
+        Results of `pyncut.metrics.boundary_benchmark`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    named = scores if isinstance(scores, Mapping) else {"boundaries": scores}
+    if not all(isinstance(each, BoundaryScores) for each in named.values()):
+        raise TypeError(f"scores must be BoundaryScores, or a dict of them, got {scores!r}")
+    if ax is None:
+        ax = _pyplot().figure(figsize=(5, 5), layout="constrained").add_subplot()
+    for _, recall, precision in _curves.equal_f_curves():
+        ax.plot(recall, precision, color="0.87", linewidth=0.8)
+    for name, each in named.items():
+        [curve] = ax.plot(*_curves.curve_points(each), label=_curves.legend_entry(name, each))
+        ax.plot(each.best.recall, each.best.precision, "o", color=curve.get_color(), clip_on=False)
+    ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="Recall", ylabel="Precision", aspect="equal")
+    ax.legend(loc="lower left")
+    return ax
 
 
 def _show(ax: Axes | None, picture: NDArray[Any], **style: Any) -> Axes:

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from pyncut._folders import report
-from pyncut.cli import contours, segment
+from pyncut.cli import contours, evaluate, segment
 
-_COMMANDS = (segment, contours)
+_COMMANDS = (segment, contours, evaluate)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
