@@ -57,6 +57,22 @@ def as_real_array(value: ArrayLike, name: str) -> NDArray[Any]:
     return array
 
 
+def as_contour_map(contours: ArrayLike) -> NDArray[np.float32]:
+    array = as_real_array(contours, "contours")
+    if array.ndim not in (2, 3):
+        raise ValueError(
+            f"contours must have shape (rows, cols) or (planes, rows, cols), got {array.shape}"
+        )
+    if array.size >= 2**31:
+        raise ValueError(f"contours may have at most 2**31 - 1 pixels, got shape {array.shape}")
+    low, high = float(array.min()), float(array.max())
+    if not high <= float(np.finfo(np.float32).max):
+        raise ValueError(f"contours must be finite as float32, got {high}")
+    if low < 0:
+        raise ValueError(f"contours must not be negative, got {low}; pass magnitudes")
+    return np.ascontiguousarray(array, np.float32)
+
+
 def as_seed(rng: RngLike) -> int:
     """Draw the kernels' seed. ``None`` stands for the same fixed seed as 0."""
     try:

@@ -117,7 +117,8 @@ void parallel_for(Index n, Index grain, const Context& context,
                 const Index stretch = (home + turn) % n_threads;
                 const Index first = n_pieces * stretch / n_threads;
                 const Index last = n_pieces * (stretch + 1) / n_threads;
-                for (Index piece; !failed && (piece = first + stretches[stretch].n_taken++) < last;) {
+                for (Index piece;
+                     !failed && (piece = first + stretches[stretch].n_taken++) < last;) {
                     body(piece * grain, std::min(n, (piece + 1) * grain));
                     context.poll();
                 }

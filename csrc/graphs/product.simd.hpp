@@ -1,0 +1,38 @@
+template <Product kind, class Real, int n_vectors>
+struct LinkSum {
+    const Real* x;
+    Index width;
+    const Vector<Real>* own;
+    Vector<Real> sums[n_vectors] = {};
+
+    template <class Weight>
+    void operator()(Index other, Weight weight) {
+        for (int v = 0; v < n_vectors; ++v) {
+            const auto value = load(x + other * width + v * lanes<Real>);
+            sums[v] += Real(weight) * (kind == Product::laplacian ? own[v] - value : value);
+        }
+    }
+};
+
+template <Product kind, class Real>
+struct RowProducts {
+    template <int n_vectors, class Graph>
+    static void strip(Index col, Graph graph, MatrixView<const Real> x, Index first,
+                      MatrixView<Real> y) {
+        for (Index row = 0; row < y.n_rows; ++row) {
+            Vector<Real> own[n_vectors];
+            for (int v = 0; v < n_vectors; ++v)
+                own[v] = load(x[first + row] + col + v * lanes<Real>);
+            LinkSum<kind, Real, n_vectors> a{x.data + col, x.n_cols, own}, b = a;
+            graph.for_each_link(first + row, a, b);
+            for (int v = 0; v < n_vectors; ++v) {
+                store(y[row] + col + v * lanes<Real>, a.sums[v] + b.sums[v]);
+            }
+        }
+    }
+};
+
+template <Product kind, class Real, class Graph>
+void multiply(const Graph& graph, MatrixView<const Real> x, Index first, MatrixView<Real> y) {
+    for_each_strip<RowProducts<kind, Real>, Real, 4>(0, x.n_cols, graph, x, first, y);
+}

@@ -1,0 +1,1 @@
+"""Graphs: the stencil graph of a grid, its affinities, and the checks of any other graph."""
