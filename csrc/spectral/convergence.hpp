@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cmath>
+
+#include "spectral/subspace.hpp"
+
+namespace pyncut {
+
+/// Decides when an iteration ends, and reports its progress.
+template <class Real>
+class Convergence {
+  public:
+    /// An iteration has stalled after `patience` rounds without a gain.
+    Convergence(const Target& target, int patience, const Context& context)
+        : target_(target), patience_(patience), context_(context) {}
+
+    /// Takes `error(i)`, an estimate of how far value i is off, and sets `pairs.converged`. In
+    /// float it also ends, unconverged, once it is clear that double is needed.
+    template <class Error>
+    bool ends(Eigenpairs<Real>& pairs, const Error& error) {
+        // The largest ratios of what there is to what is allowed.
+        double of_values = 0.0, of_residuals = 0.0;
+        for (Index i = 0; i < target_.n_wanted; ++i) {
+            const double value = pairs.values[i], estimate = error(i);
+            if (!std::isfinite(value + estimate + pairs.residuals[i])) return true;
+            // No true value is negative, so none is off by more than itself.
+            of_values = std::max(of_values,
+                                 std::min(estimate, value) / (target_.tolerance * value + 5e-13));
+            of_residuals =
+                std::max(of_residuals, pairs.residuals[i] / std::max(target_.tolerance, 1e-12));
+        }
+        const double excess = std::max(of_values, of_residuals);
+        // While the values are still falling fast, their relative errors need not.
+        const double last = pairs.values[target_.n_wanted - 1];
+        n_idle_ = excess < 0.9 * least_ || last + 1e-12 < 0.9 * last_ ? 0 : n_idle_ + 1;
+        least_ = std::min(least_, excess), most_ = std::max(most_, excess), last_ = last;
+
+        const bool stalled = n_idle_ >= patience_;
+        if (std::is_same_v<Real, float> && (stalled || pairs.values[0] < float_resolution))
+            return true;
+        // Among many nearly equal values, rounding can keep residuals above a tight tolerance.
+        pairs.converged = of_values <= 1 && (of_residuals <= 1 || stalled);
+        context_.report(pairs.converged ? 1.0 : 1 - std::log1p(least_) / std::log1p(most_));
+        return pairs.converged;
+    }
+
+  private:
+    /// Below this, an eigenvalue is lost in the rounding of float products.
+    static constexpr double float_resolution = 1e-8;
+
+    const Target& target_;
+    int patience_;
+    const Context& context_;
+    double least_ = HUGE_VAL, most_ = 0.0, last_ = HUGE_VAL;
+    int n_idle_ = 0;
+};
+
+}  // namespace pyncut

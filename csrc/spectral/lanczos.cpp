@@ -1,0 +1,151 @@
+#include "spectral/lanczos.hpp"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "spectral/convergence.hpp"
+#include "spectral/tall.hpp"
+#include "support/parallel.hpp"
+#include "support/simd.hpp"
+
+namespace pyncut {
+namespace {
+
+constexpr Index n_steps = 3;  // Between restarts.
+
+/// A Chebyshev polynomial in `M^-1 L` that is small on [low, high] and grows below it.
+struct Filter {
+    double low, high;
+    Index degree;
+
+    /// Damps what lies well above the block's values, and lifts the lowest of them by a bounded
+    /// factor, so that they do not drown the others.
+    static Filter above(const std::vector<double>& values, double high, Index max_degree) {
+        const double edge = std::min(values.back(), 0.9 * high);
+        const double low = std::min(1.5 * edge + 1e-12 * high, std::midpoint(edge, high));
+        const double growth =
+            std::acosh((high + low - 2 * std::min(values[0], edge)) / (high - low));
+        const double degree = std::min(std::ceil(4.0 / growth), double(max_degree));
+        return {low, high, std::max<Index>(1, static_cast<Index>(degree))};
+    }
+
+    /// Sets `to.x` to the polynomial of `from.x`, by the three-term recurrence. `from.lx` must be
+    /// known, and `to.lx` is scratch.
+    template <class Real>
+    void apply(const Problem& problem, const Block<Real>& from, Block<Real>& to,
+               const Context& context) const {
+        const auto mass = problem.mass();
+        const Index width = from.width();
+        const double half = (high - low) / 2;
+        // With t = 1 - (A - low) / half, T(k+1) = 2 t T(k) - T(k-1); the small term is kept apart.
+        for (Index k = 0; k < degree; ++k) {
+            const MatrixView<const Real> current = k == 0 ? from.x : to.x;
+            const MatrixView<const Real> previous = k <= 1 ? from.x : to.lx;
+            const double factor = (k == 0 ? 1 : 2) / half;
+            parallel_for(problem.size(), run_length, context, [&](Index begin, Index end) {
+                const Matrix<Real> run(end - begin, width);
+                if (k > 0) problem.multiply(current, begin, run);
+                const auto shift = Real(factor * low);
+                for (Index i = begin; i < end; ++i) {
+                    const Real *x = current[i], *old = previous[i];
+                    const Real* lx = k > 0 ? run[i - begin] : from.lx[i];
+                    const auto divisor = Real(mass[i] / factor);
+                    Real* next = to.lx[i];
+#pragma GCC ivdep
+                    for (Index c = 0; c < width; ++c) {
+                        next[c] = x[c] + ((x[c] - old[c]) + (shift * x[c] - lx[c] / divisor));
+                    }
+                }
+            });
+            std::swap(to.x, to.lx);
+        }
+    }
+};
+
+template <class Real>
+Eigenpairs<Real> solve_dense(const Problem& problem, Index width, const Context& context) {
+    const Index n = problem.size();
+    const Subspace<double> exact(problem, context);
+    Block<double> all(n, round_up(n, simd_padding)), best(n, width);
+    std::ranges::fill(all.x.flat(), 0.0);
+    for (Index i = 0; i < n; ++i) all.x[i][i] = 1 / std::sqrt(problem.mass()[i]);
+
+    // The projector's eigenvectors of value 1 are an orthonormal basis of the feasible space.
+    problem.project(all.x, context);
+    Matrix<double> projector(n, all.width());
+    for (Index i = 0; i < n; ++i) {
+        for (Index j = 0; j < n; ++j) projector[i][j] = -std::sqrt(problem.mass()[i]) * all.x[i][j];
+    }
+    const auto feasible = symmetric_eigen(projector, n).vectors;
+    for (Index i = 0; i < n; ++i) {
+        for (Index j = 0; j < n; ++j) {
+            all.x[i][j] = j < n - problem.n_constraints()
+                              ? feasible[j][i] / std::sqrt(problem.mass()[i])
+                              : 0.0;
+        }
+    }
+
+    Eigenpairs<Real> pairs{Block<Real>(n, width), exact.extract({&all}, best), {}, 1, true};
+    std::ranges::copy(best.x.flat(), pairs.vectors.x.data);
+    std::ranges::copy(best.lx.flat(), pairs.vectors.lx.data);
+    Subspace<Real>(problem, context).measure(pairs);
+    return pairs;
+}
+
+}  // namespace
+
+Index block_width(Index n_wanted) {
+    return round_up(n_wanted + std::max<Index>(4, n_wanted / 4), simd_padding);
+}
+
+bool is_small(const Problem& problem, Index n_wanted) {
+    return problem.size() - problem.n_constraints() <=
+           std::max<Index>(96, (n_steps + 2) * block_width(n_wanted));
+}
+
+template <class Real>
+Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Context& context) {
+    const Index n = problem.size(), width = block_width(target.n_wanted);
+    if (is_small(problem, target.n_wanted)) return solve_dense<Real>(problem, width, context);
+
+    const Subspace<Real> subspace(problem, context);
+    Eigenpairs<Real> pairs{Block<Real>(n, width), {}, {}, 1};
+    std::array<Block<Real>, n_steps> krylov;
+    for (auto& block : krylov) block = Block<Real>(n, width);
+    subspace.randomize(pairs.vectors.x, target.seed);
+    pairs.values = subspace.extract({&pairs.vectors}, pairs.vectors);
+
+    // A value is off by at most its residual, and by at most residual^2 / gap, where the gap
+    // reaches to the spectrum outside the block. The last spare value stands for that edge; being
+    // an overestimate, it gets only half the credit.
+    const auto error = [&](Index i) {
+        const double residual = pairs.residuals[i],
+                     gap = (pairs.values.back() - pairs.values[i]) / 2;
+        return std::isfinite(gap) && gap > residual ? residual * residual / gap : residual;
+    };
+    Convergence<Real> convergence(target, 3, context);
+    while (true) {
+        subspace.measure(pairs);
+        const Index max_degree =
+            std::min<Index>(1000, (target.max_products - pairs.n_products - 1) / n_steps);
+        if (convergence.ends(pairs, error) || max_degree < 1) return pairs;
+
+        const auto filter = Filter::above(pairs.values, problem.upper_bound(), max_degree);
+        typename Subspace<Real>::Basis basis{&pairs.vectors};
+        for (auto& block : krylov) {
+            if (basis.size() > 1) subspace.multiply(*basis.back());
+            filter.apply(problem, *basis.back(), block, context);
+            basis.push_back(&block);
+            subspace.orthonormalize(basis);
+        }
+        pairs.values = subspace.extract(basis, pairs.vectors);
+        subspace.multiply(pairs.vectors);  // Afresh, so that rounding errors do not pile up.
+        pairs.n_products += n_steps * filter.degree + 1;
+    }
+}
+
+template Eigenpairs<float> lanczos(const Problem&, const Target&, const Context&);
+template Eigenpairs<double> lanczos(const Problem&, const Target&, const Context&);
+
+}  // namespace pyncut

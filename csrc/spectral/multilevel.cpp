@@ -1,0 +1,144 @@
+#include "spectral/multilevel.hpp"
+
+#include "spectral/convergence.hpp"
+#include "spectral/lanczos.hpp"
+#include "spectral/tall.hpp"
+#include "support/parallel.hpp"
+
+namespace pyncut {
+namespace {
+
+/// Above this, modes that live within the groups start to mingle with the coarse ones.
+constexpr double trusted_values = 0.05;
+
+/// The share of the true inverse that multigrid delivers on the smooth vectors in hand. The error
+/// estimates rest on that inverse, so a weak hierarchy must not be taken at its word.
+template <class Real>
+double credibility(const Problem& problem, const Eigenpairs<Real>& pairs,
+                   Multigrid<Real>& multigrid, double shift, const Context& context,
+                   MatrixView<Real> scratch) {
+    const auto mass = problem.mass();
+    parallel_for(problem.size(), 1024, context, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            for (Index c = 0; c < scratch.n_cols; ++c)
+                scratch[i][c] = Real(mass[i]) * pairs.vectors.x[i][c];
+        }
+    });
+    const auto inverses = multigrid.solve_coarse(scratch, shift);
+    double least = 1.0;
+    for (Index c = 0; c < scratch.n_cols; ++c)
+        least = std::min(least, inverses[c] * (pairs.values[c] + shift));
+    return least;
+}
+
+/// Improves `pairs` on one level by LOBPCG (Knyazev 2001) until they meet the target.
+template <class Real>
+void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<Real>& pairs,
+            const Context& context) {
+    const Problem& problem = levels.problem(level);
+    const Index n = problem.size(), width = pairs.vectors.width();
+    const Subspace<Real> subspace(problem, context);
+    Multigrid<Real> multigrid(levels, level, width, context);
+    Block<Real> correction(n, width), step;
+    Convergence<Real> convergence(target, 10, context);
+
+    // The shift keeps nearly separate pieces from magnifying rounding errors without bound.
+    const auto shift = [&] { return 0.1 * pairs.values[target.n_wanted - 1] + 1e-13; };
+    const double caution = level > 0 ? 1
+                                     : 2 / credibility<Real>(problem, pairs, multigrid, shift(),
+                                                             context, correction.x);
+
+    for (int round = 0;; ++round) {
+        subspace.measure(pairs, correction.x);
+        const auto energies = multigrid.solve_coarse(correction.x, shift());
+
+        // A value is off by about r' (L - value M)^-1 r, taken outside the block. The second term
+        // is for the modes within groups, whose values are seldom below a third.
+        const auto distance = [&](Index i, double least_gap) {
+            const double gap =
+                std::max(1 - pairs.values[i] / (pairs.values.back() + 1e-13), least_gap);
+            return caution * (energies[i] / gap + 3 * pairs.residuals[i] * pairs.residuals[i]);
+        };
+        // A spare vector that is still far off may yet turn out to be one of the wanted ones.
+        double lowest_spare = HUGE_VAL;
+        for (Index i = target.n_wanted; i < width && level == 0; ++i) {
+            lowest_spare = std::min(lowest_spare, pairs.values[i] - distance(i, 0.3));
+        }
+        const auto error = [&](Index i) {
+            return std::max(distance(i, 0.1), pairs.values[i] - lowest_spare);
+        };
+        if (convergence.ends(pairs, error) || pairs.n_products + 2 > target.max_products) return;
+
+        multigrid.finish(correction.x, correction.lx);
+        problem.project(correction.x, context);
+        typename Subspace<Real>::Basis basis{&pairs.vectors, &correction};
+        // The previous step costs as much again to use, and pays only in a long run.
+        if (step.x.data) basis.insert(basis.begin() + 1, &step);
+        if (round == 3) step = Block<Real>(n, width);
+        pairs.values = subspace.extract(basis, pairs.vectors, step.x.data ? &step : nullptr);
+        pairs.n_products += 2;
+    }
+}
+
+template <class Real>
+Eigenpairs<Real> solve_coarse(const Levels& levels, const Target& target, const Context& context) {
+    const Problem& problem = levels.problem(1);
+    if (levels.size() == 2 || is_small(problem, target.n_wanted))
+        return lanczos<Real>(problem, target, context);
+    // A random start, since the levels below have merged away this one's nearly separate nodes.
+    const Subspace<Real> subspace(problem, context);
+    Eigenpairs<Real> pairs{Block<Real>(problem.size(), block_width(target.n_wanted)), {}, {}};
+    subspace.randomize(pairs.vectors.x, target.seed);
+    pairs.values = subspace.extract({&pairs.vectors}, pairs.vectors);
+    refine(levels, 1, target, pairs, context);
+    return pairs;
+}
+
+/// The best `width` pairs in the span of the coarse vectors, interpolated and smoothed.
+template <class Real>
+Eigenpairs<Real> lift(const Levels& levels, const Eigenpairs<Real>& coarse, Index width,
+                      const Context& context) {
+    const Problem& problem = levels.problem(0);
+    const auto mass = problem.mass(), relaxation = problem.relaxation();
+    const std::vector<Real> values(coarse.values.begin(), coarse.values.end());
+    Block<Real> block(problem.size(), coarse.vectors.width());
+    const MatrixView<Real> rough = block.lx;
+    interpolate<Real>(levels.group(0), coarse.vectors.x, rough, false, context);
+    parallel_for(problem.size(), run_length, context, [&](Index begin, Index end) {
+        problem.multiply(rough, begin, block.x.rows(begin, end));
+        for (Index i = begin; i < end; ++i) {
+            const auto divisor = Real(std::max(relaxation[i], mass[i]));
+            Real* __restrict x = block.x[i];
+            for (Index c = 0; c < rough.n_cols; ++c) x[c] = rough[i][c] - x[c] / divisor;
+        }
+    });
+    problem.project(block.x, context);
+    Eigenpairs<Real> pairs{Block<Real>(problem.size(), width), {}, {}, 2};
+    pairs.values = Subspace<Real>(problem, context).extract({&block}, pairs.vectors);
+    return pairs;
+}
+
+}  // namespace
+
+template <class Real>
+Eigenpairs<Real> multilevel(const Levels& levels, const Target& target, const Context& context) {
+    const Index width = block_width(target.n_wanted);
+    const Target rough{width + 1, 0.05, 400, target.seed};
+    const Problem& coarse_problem = levels.problem(1);
+    if (coarse_problem.size() - coarse_problem.n_constraints() >= block_width(rough.n_wanted)) {
+        const auto coarse = solve_coarse<Real>(levels, rough, context.stage(0.0, 0.3));
+        if (std::is_same_v<Real, float> && !coarse.converged) return {};
+        if (coarse.values[target.n_wanted - 1] < trusted_values &&
+            std::isfinite(coarse.values.back())) {
+            auto pairs = lift(levels, coarse, width, context);
+            refine(levels, 0, target, pairs, context.stage(0.4, 1.0));
+            return pairs;
+        }
+    }
+    return lanczos<Real>(levels.problem(0), target, context.stage(0.3, 1.0));
+}
+
+template Eigenpairs<float> multilevel(const Levels&, const Target&, const Context&);
+template Eigenpairs<double> multilevel(const Levels&, const Target&, const Context&);
+
+}  // namespace pyncut

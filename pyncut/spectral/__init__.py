@@ -1,0 +1,1 @@
+"""Normalized cuts of graphs: their eigenvectors, and the partitions that those suggest."""

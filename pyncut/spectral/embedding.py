@@ -1,0 +1,177 @@
+"""The lowest eigenvectors of a graph's normalized Laplacian."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyncut import _core
+from pyncut._checks import RngLike, as_count, as_positive, as_seed, check_choice
+from pyncut._draw import middle_plane, png_bytes, signed_tiles
+from pyncut._runtime import Progress, make_context, require_memory
+from pyncut.graphs.convert import GraphLike, compile_graph
+from pyncut.graphs.grid import GridGraph
+
+Solver = Literal["auto", "lanczos", "multilevel"]
+
+DEFAULT_TOL = 0.01
+MAX_PRODUCTS = 20_000
+
+
+class ConvergenceWarning(RuntimeWarning):
+    """A solver ran out of work before it reached its tolerance."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Embedding:
+    """The lowest solutions of ``(D - W) x = value D x``. Its arrays are read-only.
+
+    Attributes
+    ----------
+    values : (n_vectors,) array of float64
+        Ascending, starting with one 0 per connected component.
+    vectors : (n, n_vectors) array of float64
+        D-orthonormal columns. The first is constant.
+    residuals : (n_vectors,) array of float64
+        The norms of ``D**-0.5 ((D - W) x - value D x)``.
+    converged : bool
+        Whether every pair met the tolerance.
+    n_products : int
+        How often the graph multiplied a block of vectors.
+    grid_shape : tuple of int or None
+        The shape to give a column, if the graph was a `GridGraph`.
+    """
+
+    values: NDArray[np.float64]
+    vectors: NDArray[np.float64]
+    residuals: NDArray[np.float64]
+    converged: bool
+    n_products: int
+    grid_shape: tuple[int, ...] | None
+
+    def __repr__(self) -> str:
+        n, n_vectors = self.vectors.shape
+        return (
+            f"Embedding({n_vectors} vectors of {n:,} nodes, "
+            f"values up to {self.values[-1]:.3g}, converged={self.converged})"
+        )
+
+    def _repr_png_(self) -> bytes | None:
+        if self.grid_shape is None:
+            return None
+        maps = middle_plane(self.vectors[:, :16].reshape(*self.grid_shape, -1), self.grid_shape)
+        return png_bytes(signed_tiles(np.moveaxis(maps, -1, 0)))
+
+
+def spectral_embedding(
+    graph: GraphLike,
+    n_vectors: int,
+    *,
+    solver: Solver = "auto",
+    tol: float = DEFAULT_TOL,
+    max_products: int = MAX_PRODUCTS,
+    rng: RngLike = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Embedding:
+    """Find the lowest eigenvectors of ``(D - W) x = value D x``, repeated values included.
+
+    Parameters
+    ----------
+    graph : GridGraph, sparse array or (n, n) array
+        The symmetric, non-negative affinity W. D holds its row sums, and 1 for a node without
+        links, which is a component of its own.
+    n_vectors : int
+        How many to find, counting the trivial one.
+    solver : {"auto", "lanczos", "multilevel"}
+        Restarted block Lanczos suits any graph. The multilevel solver is far quicker on images,
+        meshes and other graphs with small eigenvalues; "auto" uses it above 1,000 nodes.
+    tol : float
+        Each value is within ``tol * value + 1e-12`` of the truth, and each residual is below
+        `tol` too, where rounding allows. Below 1e-4 the work is done in double precision.
+    max_products : int
+        The most block products to spend.
+    rng : int or numpy.random.Generator, optional
+        Seeds the starting vectors. The default is a fixed seed.
+    n_threads : int, optional
+        By default all that the process may use. It never changes the result.
+    progress : callable, optional
+        Called with the share done; it cancels by raising.
+
+    Returns
+    -------
+    Embedding
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the solver stopped short; the result then has ``converged=False``.
+
+    References
+    ----------
+    Shi and Malik, "Normalized cuts and image segmentation", PAMI 2000.
+
+    Examples
+    --------
+    >>> spectral_embedding([[0, 1, 0], [1, 0, 1], [0, 1, 0]], 3).values.round(9)
+    array([0., 1., 2.])
+    """
+    context = make_context(n_threads, progress)
+    compiled = compile_graph(graph, context)
+    return embed(
+        compiled,
+        count_within(compiled, n_vectors, "n_vectors"),
+        as_seed(rng),
+        context,
+        solver=solver,
+        tol=tol,
+        max_products=as_count(max_products, "max_products"),
+        grid_shape=graph.grid_shape if isinstance(graph, GridGraph) else None,
+    )
+
+
+def count_within(graph: _core.Graph, value: int, name: str) -> int:
+    count = as_count(value, name)
+    if count > graph.size:
+        raise ValueError(f"{name} is {count}, but the graph has only {graph.size} nodes")
+    return count
+
+
+def embed(
+    graph: _core.Graph,
+    n_vectors: int,
+    seed: int,
+    context: _core.Context,
+    *,
+    solver: Solver = "auto",
+    tol: float = DEFAULT_TOL,
+    max_products: int = MAX_PRODUCTS,
+    grid_shape: tuple[int, ...] | None = None,
+) -> Embedding:
+    """Solve a graph that is checked already."""
+    check_choice(solver, "solver", ("auto", "lanczos", "multilevel"))
+    if as_positive(tol, "tol") >= 1:
+        raise ValueError(f"tol is a relative error, and must be less than 1; got {tol}")
+    width = 1.25 * n_vectors + 12  # Nine blocks of doubles at most, and the projected problem.
+    require_memory(
+        72 * width * graph.size + 64 * min(5 * width, graph.size) ** 2,
+        f"finding {n_vectors} eigenvectors of {graph.size:,} nodes",
+        "ask for fewer, or use a smaller graph",
+    )
+    values, vectors, residuals, converged, n_products = _core.spectral_embedding(
+        graph, n_vectors, solver, tol, min(max_products, 2**60), seed, context
+    )
+    if not converged:
+        warnings.warn(
+            f"the eigenvectors did not reach tol={tol:g} in {n_products} products (the largest "
+            f"residual is {residuals.max():.1e}); raise max_products or tol in spectral_embedding",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    for array in (values, vectors, residuals):
+        array.flags.writeable = False
+    return Embedding(values, vectors, residuals, converged, n_products, grid_shape)
