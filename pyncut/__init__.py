@@ -1,1 +1,31 @@
 """Perceptual grouping: contours, normalized cuts and region hierarchies."""
+
+from pyncut import datasets, metrics, plot
+from pyncut._io import read_image
+from pyncut.contours.detect import detect_contours
+from pyncut.contours.network import ContourModel
+from pyncut.graphs.affinity import intervening_contour_affinity
+from pyncut.graphs.grid import GridGraph
+from pyncut.segmentation.hierarchy import Hierarchy, segment_hierarchy
+from pyncut.segmentation.ncut import segment
+from pyncut.spectral.embedding import ConvergenceWarning, Embedding, spectral_embedding
+from pyncut.spectral.partition import Partition, normalized_cut
+
+__all__ = [
+    "ContourModel",
+    "ConvergenceWarning",
+    "Embedding",
+    "GridGraph",
+    "Hierarchy",
+    "Partition",
+    "datasets",
+    "detect_contours",
+    "intervening_contour_affinity",
+    "metrics",
+    "normalized_cut",
+    "plot",
+    "read_image",
+    "segment",
+    "segment_hierarchy",
+    "spectral_embedding",
+]

@@ -1,9 +1,16 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+Floats: TypeAlias = NDArray[np.float32]
+Doubles: TypeAlias = NDArray[np.float64]
+Labels: TypeAlias = NDArray[np.int32]
+
 # bindings/support.cpp
+
+SIMD_PADDING: int
 
 class Context:
     def __init__(self, n_threads: int, progress: Callable[[float], object] | None, /) -> None: ...
@@ -15,6 +22,92 @@ class Context:
 def simd_paths() -> list[str]: ...
 def simd_path() -> str: ...
 def select_simd_path(name: str, /) -> None: ...
+
+# bindings/images.cpp. Grids have shape (planes, rows, cols[, channels]).
+
+WHITE_LEVEL: int
+
+def normalize(
+    image: NDArray[Any], mask: NDArray[np.bool_] | None, context: Context, /
+) -> NDArray[np.uint16] | None: ...
+def resize(
+    values: NDArray[np.uint16] | Floats, shape: Sequence[int], anchor: float, context: Context, /
+) -> Floats: ...
+
+# bindings/contours.cpp
+
+def oriented_energy(image: Floats, context: Context, /) -> Floats: ...
+def convolve(
+    input: Floats,
+    kernel: Floats,
+    bias: Floats,
+    skip: Floats | None,
+    stride: int,
+    dilation: int,
+    upsample: bool,
+    rectify: bool,
+    context: Context,
+    /,
+) -> Floats: ...
+def thin_ridges(soft: Floats, span: int, context: Context, /) -> Floats: ...
+
+# bindings/graphs.cpp
+
+class Graph:
+    @property
+    def size(self) -> int: ...
+
+def stencil_graph(offsets: NDArray[np.intp], weights: Floats, /) -> Graph: ...
+def sparse_graph(
+    starts: NDArray[np.intp], neighbours: Labels, weights: Floats | Doubles, context: Context, /
+) -> Graph | tuple[str, int, int]: ...
+def product(graph: Graph, block: Doubles, context: Context, /) -> Doubles: ...
+def compressed(graph: Graph, context: Context, /) -> tuple[Floats, Labels, NDArray[np.intp]]: ...
+def intervening_contour_affinity(
+    contours: Floats, sigma: float, offsets: Sequence[Sequence[int]], context: Context, /
+) -> Floats: ...
+
+# bindings/spectral.cpp
+
+def spectral_embedding(
+    graph: Graph,
+    n_vectors: int,
+    solver: str,
+    tolerance: float,
+    max_products: int,
+    seed: int,
+    context: Context,
+    /,
+) -> tuple[Doubles, Doubles, Doubles, bool, int]: ...
+def discretize(
+    graph: Graph, vectors: Doubles, n_classes: int, seed: int, context: Context, /
+) -> tuple[Labels, float]: ...
+
+# bindings/regions.cpp
+
+def watershed(
+    elevation: Floats, classes: Labels, dam_height: float, context: Context, /
+) -> Labels: ...
+def region_means(labels: Labels, values: Floats, /) -> Doubles: ...
+def merge_regions(
+    labels: Labels,
+    contours: Floats,
+    cues: Sequence[tuple[Doubles, float, float]],
+    size_scale: float,
+    size_power: float,
+    context: Context,
+    /,
+) -> tuple[Labels, Floats]: ...
+def join_regions(pairs: Labels, n_regions: int, /) -> Labels: ...
+def draw_levels(labels: Labels, pairs: Labels, levels: Floats, context: Context, /) -> Floats: ...
+def snap_labels(
+    labels: Labels,
+    colours: Floats,
+    levels: NDArray[np.uint16],
+    mask: NDArray[np.bool_] | None,
+    context: Context,
+    /,
+) -> Labels: ...
 
 # bindings/metrics.cpp
 

@@ -122,6 +122,11 @@ def signed_unit(values: NDArray[Any]) -> NDArray[np.float32]:
     return np.asarray(np.clip(finite / limit, -1, 1), dtype=np.float32)
 
 
+def middle_plane(array: NDArray[Any], grid_shape: tuple[int, ...]) -> NDArray[Any]:
+    """Return what to show of an array over a grid: of a volume, its middle plane."""
+    return array[len(array) // 2] if len(grid_shape) == 3 else array
+
+
 def png_bytes(image: ArrayLike) -> bytes:
     """Encode an image of any dtype for ``_repr_png_``, shrunk if it would bloat a notebook."""
     picture = Image.fromarray(as_rgb(as_real_array(image, "image")))

@@ -18,7 +18,7 @@ from pyncut._folders import list_images
 from pyncut._io import PathLike, read_image
 from pyncut._label_files import read_label_png, read_mat
 
-__all__ = ["Sample", "bsds500", "labelled_folder", "load", "splits"]
+__all__ = ["Sample", "bsds500", "is_bsds500", "labelled_folder", "load", "splits"]
 
 _BSDS_ROOTS = ("", "data", "BSDS500/data", "BSR/BSDS500/data")
 _TRUTH_FOLDERS = ("truth", "labels", "masks", "segmentations", "annotations", "groundTruth", "gt")
@@ -73,6 +73,11 @@ def splits(folder: PathLike) -> list[str]:
     root = _bsds_root(given) or given
     found = [*root.glob("images/*/"), *(path.parent for path in root.glob("*/images/"))]
     return sorted({path.name for path in found if not path.name.startswith(".")})
+
+
+def is_bsds500(folder: PathLike) -> bool:
+    """Tell whether `folder` holds BSDS500, rather than a plain labelled set."""
+    return _bsds_root(_as_folder(folder)) is not None
 
 
 def bsds500(folder: PathLike, split: str) -> list[Sample]:

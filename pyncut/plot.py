@@ -1,10 +1,10 @@
-"""Figures of results. They need matplotlib: ``pip install "pyncut[plot]"``."""
+"""Figures of results. They need matplotlib: the ``plot`` extra."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from pyncut import _curves, _draw
 from pyncut._checks import as_count, as_real_array
 from pyncut.metrics import BoundaryScores
+from pyncut.spectral.embedding import Embedding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,17 +23,8 @@ __all__ = ["contours", "eigenvectors", "precision_recall", "segments"]
 _PANEL_INCHES = 2.6
 
 
-class _Embedding(Protocol):
-    @property
-    def values(self) -> NDArray[Any]: ...
-    @property
-    def vectors(self) -> NDArray[Any]: ...
-    @property
-    def grid_shape(self) -> tuple[int, ...] | None: ...
-
-
 def eigenvectors(
-    embedding: _Embedding,
+    embedding: Embedding,
     shape: tuple[int, ...] | None = None,
     *,
     n_vectors: int | None = None,
@@ -72,11 +64,10 @@ def eigenvectors(
     size = (n_columns * _PANEL_INCHES, n_rows * (aspect * _PANEL_INCHES + 0.3))
     figure: Figure = pyplot.figure(figsize=size, layout="constrained")
     colours = LinearSegmentedColormap.from_list("signed", _draw.DIVERGING / 255)
-    middle = tuple(length // 2 for length in grid[:-2])
     for index in range(count):
         ax = figure.add_subplot(n_rows, n_columns, index + 1)
         ax.set_title(f"$\\lambda_{{{index}}}$ = {embedding.values[index]:.3g}", fontsize="medium")
-        vector = embedding.vectors[:, index].reshape(grid)[middle]
+        vector = _draw.middle_plane(embedding.vectors[:, index].reshape(grid), grid)
         if vector.ndim == 1:
             ax.plot(vector, ".", markersize=3)
             ax.axhline(0, color="0.7", linewidth=0.8)
@@ -168,5 +159,5 @@ def _pyplot() -> Any:
     try:
         from matplotlib import pyplot
     except ImportError as error:
-        raise ImportError('pyncut.plot needs matplotlib: pip install "pyncut[plot]"') from error
+        raise ImportError("pyncut.plot needs matplotlib: pip install matplotlib") from error
     return pyplot

@@ -56,6 +56,11 @@ GridView<T> as_mutable_grid(Array<T>& array) {
 }
 
 template <class T>
+Array<T> new_grid(const Shape& shape, Index n_channels) {
+    return Array<T>({shape[0], shape[1], shape[2], n_channels});
+}
+
+template <class T>
 Array<T> to_array(const std::vector<T>& values) {
     return Array<T>(std::ssize(values), values.data());
 }
@@ -68,6 +73,11 @@ auto without_gil(const Kernel& kernel) {
 }
 
 void bind_support(py::module_& module);
+void bind_images(py::module_& module);
+void bind_contours(py::module_& module);
+void bind_graphs(py::module_& module);
+void bind_spectral(py::module_& module);
+void bind_regions(py::module_& module);
 void bind_metrics(py::module_& module);
 
 }  // namespace pyncut::bindings

@@ -4,5 +4,10 @@ PYBIND11_MODULE(_core, module) {
     using namespace pyncut::bindings;
     module.doc() = "The compiled kernels of pyncut. Not a public interface.";
     bind_support(module);
+    bind_images(module);
+    bind_contours(module);
+    bind_graphs(module);
+    bind_spectral(module);
+    bind_regions(module);
     bind_metrics(module);
 }

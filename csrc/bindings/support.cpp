@@ -23,6 +23,7 @@ void bind_support(py::module_& module) {
         .def_property_readonly("n_threads", &Context::n_threads)
         .def("stage", &Context::stage)
         .def("report", &Context::report);
+    module.attr("SIMD_PADDING") = simd_padding;
     module.def("simd_paths", &simd_paths);
     module.def("simd_path", &simd_path);
     module.def("select_simd_path", &select_simd_path);

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from pyncut._folders import report
-from pyncut.cli import contours, evaluate, segment
+from pyncut.cli import contours, evaluate, segment, train
 
-_COMMANDS = (segment, contours, evaluate)
+_COMMANDS = (segment, contours, evaluate, train)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import pyncut
-
-if TYPE_CHECKING:
-    from pyncut import ContourModel
+from pyncut.contours.detect import Method
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -40,9 +38,9 @@ def add_detector(parser: argparse.ArgumentParser, flag: str) -> None:
     add("--model", type=Path, metavar="FILE", help="a detector from 'pyncut train contours'")
 
 
-def detector(args: argparse.Namespace) -> str | ContourModel | None:
+def detector(args: argparse.Namespace) -> Method | None:
     """Return what the options of `add_detector` chose, or None for the default."""
-    method: str | None = args.method
+    method: Method | None = args.method
     if args.model is None:
         return method
     if method == "energy":

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import pyncut
 from pyncut._label_files import read_label_png, read_map_png, read_mat
+from pyncut.contours.detect import Method
 from pyncut.datasets import Sample
 from pyncut.metrics import ClosedContours
 
@@ -31,7 +32,7 @@ def run_method(
     method: str,
     samples: Sequence[Sample],
     counts: Sequence[int],
-    model: pyncut.ContourModel | str | None,
+    model: Method | None,
     n_threads: int | None,
 ) -> Source:
     """Return the source that runs `method` on each photo."""
@@ -39,7 +40,7 @@ def run_method(
     def predict(sample: Sample) -> Prediction:
         image = sample.read_image()
         if method in ("contours", "energy"):
-            detector = model or ("energy" if method == "energy" else "learned")
+            detector: Method = model or ("energy" if method == "energy" else "learned")
             return pyncut.detect_contours(image, method=detector, n_threads=n_threads)
         if method == "segment":
             segment = partial(pyncut.segment, image, contours=model, n_threads=n_threads)

@@ -1,0 +1,124 @@
+#include "bindings/common.hpp"
+#include "regions/basins.hpp"
+#include "regions/merging.hpp"
+#include "regions/snapping.hpp"
+#include "support/disjoint_sets.hpp"
+
+namespace pyncut::bindings {
+namespace {
+
+/// One more than the largest label, checking that none is below `lowest`.
+Node count_labels(const Array<Node>& labels, Node lowest = -1) {
+    require(as_grid(labels).n_channels == 1, "expected one label per pixel");
+    const auto values = as_span(labels);
+    const auto [least, most] = without_gil([&] { return std::ranges::minmax(values); });
+    require(least >= lowest && most < labels.size(), "expected labels within range");
+    return most + 1;
+}
+
+std::vector<Merge> as_merges(const Array<Node>& pairs, Node n_regions) {
+    const auto view = as_matrix(pairs);
+    const auto known = [&](Node region) { return region >= 0 && region < n_regions; };
+    require(view.n_cols == 2 && std::ranges::all_of(view.flat(), known),
+            "expected pairs of regions");
+    std::vector<Merge> merges;
+    for (Index i = 0; i < view.n_rows; ++i) merges.push_back({view[i][0], view[i][1], 0.0f});
+    return merges;
+}
+
+Array<Node> basins(const Array<float>& elevation, const Array<Node>& classes, float dam_height,
+                   const Context& context) {
+    const auto view = as_grid(elevation);
+    require(as_grid(classes).shape == view.shape, "expected one class per pixel");
+    Array<Node> labels(view.shape);
+    Node* data = labels.mutable_data();
+    without_gil([&] { watershed(view, classes.data(), dam_height, data, context); });
+    return labels;
+}
+
+Array<double> means_of(const Array<Node>& labels, const Array<float>& values) {
+    const auto view = as_grid(values);
+    require(as_grid(labels).shape == view.shape, "expected one label per pixel");
+    Array<double> result({Index{count_labels(labels)}, view.n_channels});
+    const auto means = as_mutable_matrix(result);
+    without_gil(
+        [&] { region_means(labels.data(), {view.data, view.n_pixels(), view.n_channels}, means); });
+    return result;
+}
+
+py::tuple merged(const Array<Node>& labels, const Array<float>& contours,
+                 const std::vector<std::tuple<Array<double>, double, double>>& cues,
+                 double size_scale, double size_power, const Context& context) {
+    const auto view = as_grid(labels);
+    require(as_grid(contours).shape == view.shape, "expected one contour value per pixel");
+    const Node n_regions = count_labels(labels);
+    MergeRule rule{{}, size_scale, size_power};
+    for (const auto& [means, floor, power] : cues) {
+        require(as_matrix(means).n_rows == n_regions, "expected one mean per region");
+        rule.cues.push_back({as_matrix(means), floor, power});
+    }
+    const auto merges =
+        without_gil([&] { return merge_regions(view, n_regions, contours.data(), rule, context); });
+    std::vector<Node> pairs;
+    std::vector<float> levels;
+    for (const Merge& merge : merges) {
+        pairs.insert(pairs.end(), {merge.first, merge.second});
+        levels.push_back(merge.level);
+    }
+    return py::make_tuple(to_array(pairs).reshape({std::ssize(merges), Index{2}}),
+                          to_array(levels));
+}
+
+Array<Node> joined(const Array<Node>& pairs, Node n_regions) {
+    DisjointSets sets(n_regions);
+    for (const Merge& merge : as_merges(pairs, n_regions)) sets.join(merge.first, merge.second);
+    Array<Node> labels(n_regions);
+    sets.number(as_mutable_span(labels));
+    return labels;
+}
+
+Array<float> drawn(const Array<Node>& labels, const Array<Node>& pairs, const Array<float>& levels,
+                   const Context& context) {
+    const auto view = as_grid(labels);
+    const Node n_regions = count_labels(labels, 0);
+    auto merges = as_merges(pairs, n_regions);
+    require(levels.size() == std::ssize(merges), "expected one level per merge");
+    for (Index i = 0; i < levels.size(); ++i) merges[i].level = levels.data()[i];
+    Array<float> result(view.shape);
+    float* data = result.mutable_data();
+    without_gil([&] { draw_levels(view, n_regions, merges, data, context); });
+    return result;
+}
+
+Array<Node> snapped(const Array<Node>& labels, const Array<float>& colours,
+                    const Array<std::uint16_t>& levels, const std::optional<Array<bool>>& mask,
+                    const Context& context) {
+    const auto small = as_grid(labels);
+    const auto colour_view = as_grid(colours);
+    const auto large = as_grid(levels);
+    require(colour_view.shape == small.shape && colour_view.n_channels == large.n_channels,
+            "expected one colour per label");
+    require(!mask || as_grid(*mask).shape == large.shape, "expected one mask value per pixel");
+    const Node n_labels = count_labels(labels);
+    Array<Node> result(large.shape);
+    const auto view = as_mutable_grid(result);
+    const bool* flags = mask ? mask->data() : nullptr;
+    without_gil([&] {
+        snap_labels(small, colour_view, large, flags, view.data, context);
+        absorb_fragments(view, n_labels, context);
+    });
+    return result;
+}
+
+}  // namespace
+
+void bind_regions(py::module_& module) {
+    module.def("watershed", &basins);
+    module.def("region_means", &means_of);
+    module.def("merge_regions", &merged);
+    module.def("join_regions", &joined);
+    module.def("draw_levels", &drawn);
+    module.def("snap_labels", &snapped);
+}
+
+}  // namespace pyncut::bindings

@@ -1,0 +1,147 @@
+"""Images as the kernels read them: one layout and one intensity scale."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pyncut import _core
+from pyncut._checks import as_real_array
+from pyncut._grids import CENTRE, Grid, fill_from_nearest, grid_of
+from pyncut._runtime import require_memory
+
+ChannelAxis = int | Literal["auto"] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """A checked image or volume."""
+
+    levels: NDArray[np.uint16]  # (planes, rows, cols, channels), up to WHITE_LEVEL; 0 if masked
+    mask: NDArray[np.bool_] | None  # (planes, rows, cols)
+    shape: tuple[int, ...]  # What the caller's results have.
+
+    @property
+    def grid(self) -> Grid:
+        return grid_of(self.levels)
+
+    @property
+    def is_photo(self) -> bool:
+        """Whether it is a grey or RGB picture."""
+        return self.grid[0] == 1 and self.levels.shape[3] in (1, 3)
+
+    def pixels(self, grid: Grid, context: _core.Context) -> NDArray[np.float32]:
+        """Return values in [0, 1] on `grid`. Outside the mask, the nearest inside are repeated."""
+        pixels = _core.resize(self.levels, grid, CENTRE, context)
+        if self.mask is None:
+            return pixels
+        shares = _core.resize(self.mask.astype(np.float32), grid, CENTRE, context)
+        known = shares >= shares.max() / 4  # Smaller shares would magnify the rounding.
+        pixels[known] /= shares[known, None]
+        return fill_from_nearest(pixels, known).clip(0, 1)
+
+
+def opponent(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Stretch RGB values away from grey: changes of hue are small, yet tell objects apart."""
+    if pixels.shape[-1] != 3:
+        return pixels
+    grey = (pixels[..., :1] + pixels[..., 1:2] + pixels[..., 2:]) / 3
+    stretched: NDArray[Any] = grey + 1.5 * (pixels - grey)
+    return stretched
+
+
+def as_image(
+    image: ArrayLike, channel_axis: ChannelAxis, mask: ArrayLike | None, context: _core.Context
+) -> Image:
+    if isinstance(image, str) or hasattr(image, "__fspath__"):
+        raise TypeError(f"image must be an array, got the path {image}; use read_image(path)")
+    array = _channels_last(as_real_array(image, "image"), channel_axis)
+    shape = array.shape[:-1]
+    require_memory(
+        10 * array.size + 12 * math.prod(shape),
+        f"an image of {' x '.join(map(str, shape))} pixels",
+        "crop it or scale it down",
+    )
+    if math.prod(shape) >= 2**31:
+        raise ValueError(f"image may have at most 2**31 - 1 pixels, got shape {shape}")
+    array = array.reshape((1,) * (3 - len(shape)) + array.shape)
+    included = _as_mask(mask, shape)
+    if included is not None:
+        included = included.reshape(array.shape[:-1])
+
+    if array.shape[-1] == 4:
+        fourth = array[..., 3] if included is None else array[..., 3][included]
+        if fourth.min() == fourth.max():
+            array = array[..., :3]
+        elif channel_axis == "auto":
+            return Image(_over_grey(array, included, context), included, shape)
+    return Image(_normalize(array, included, context), included, shape)
+
+
+def _channels_last(array: NDArray[Any], channel_axis: ChannelAxis) -> NDArray[Any]:
+    given = array.shape
+    if channel_axis == "auto":
+        if array.ndim == 4 or (array.ndim == 3 and given[-1] not in (1, 3, 4)):
+            raise ValueError(
+                f"image of shape {given} is ambiguous; pass channel_axis to name the axis of its "
+                "channels, or channel_axis=None for a grey volume"
+            )
+        channel_axis = -1 if array.ndim == 3 else None
+    if channel_axis is None:
+        array = array[..., None]
+    elif isinstance(channel_axis, bool) or not isinstance(channel_axis, numbers.Integral):
+        raise TypeError(f"channel_axis must be an integer, None or 'auto', got {channel_axis!r}")
+    elif -array.ndim <= channel_axis < array.ndim:
+        array = np.moveaxis(array, channel_axis, -1)
+    else:
+        raise ValueError(f"channel_axis is {channel_axis}, but image has shape {given}")
+    if array.ndim not in (3, 4):
+        raise ValueError(
+            f"image must have 2 or 3 axes besides its channels, got shape {given} "
+            f"with channel_axis={channel_axis}"
+        )
+    return array
+
+
+def _as_mask(mask: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.bool_] | None:
+    if mask is None:
+        return None
+    array = as_real_array(mask, "mask")
+    if array.shape != shape:
+        raise ValueError(f"mask must have the image's shape {shape}, got {array.shape}")
+    if array.dtype.kind == "f" and np.isnan(array).any():
+        raise ValueError("mask must be true or false everywhere, got NaN")
+    included = np.ascontiguousarray(array != 0)
+    if not included.any():
+        raise ValueError("mask excludes every pixel; it must be true where pixels are included")
+    return None if included.all() else included
+
+
+def _normalize(
+    array: NDArray[Any], mask: NDArray[np.bool_] | None, context: _core.Context
+) -> NDArray[np.uint16]:
+    kernel_types = {"?": np.uint8, "B": np.uint8, "H": np.uint16}
+    dtype = kernel_types.get(array.dtype.char, np.float32 if array.dtype.char in "bhef" else float)
+    levels = _core.normalize(np.ascontiguousarray(array, dtype), mask, context)
+    if levels is None:
+        raise ValueError("image must be finite, got NaN or infinity; fill or mask those pixels")
+    return levels
+
+
+def _over_grey(
+    rgba: NDArray[Any], mask: NDArray[np.bool_] | None, context: _core.Context
+) -> NDArray[np.uint16]:
+    """Lay a transparent image on mid grey, where both black and white objects show."""
+    alpha = rgba[..., 3:]
+    opacity = _normalize(alpha, mask, context) / np.float32(_core.WHITE_LEVEL)
+    visible = alpha[..., 0] > 0 if mask is None else mask & (alpha[..., 0] > 0)
+    colour = _normalize(rgba[..., :3], np.ascontiguousarray(visible), context)
+    ground = 0 if mask is None else ~mask[..., None]
+    blended = opacity * colour + (1 - opacity - ground) * (_core.WHITE_LEVEL / 2)
+    levels: NDArray[np.uint16] = np.ascontiguousarray(np.rint(blended), np.uint16)
+    return levels

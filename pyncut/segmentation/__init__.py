@@ -1,0 +1,1 @@
+"""From images to regions: one segmentation, or a whole hierarchy."""

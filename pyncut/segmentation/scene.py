@@ -1,0 +1,77 @@
+"""An image at its working size, with its contours and the graph that those define."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pyncut import _core
+from pyncut._checks import as_contour_map, as_real_array
+from pyncut._grids import Grid, grid_of, pooled
+from pyncut._image import Image
+from pyncut.contours.detect import Method, choose_model, soft_contours, soften
+from pyncut.contours.network import ContourModel
+from pyncut.graphs.affinity import link_pixels
+from pyncut.graphs.grid import GridGraph
+
+Contours: TypeAlias = "Method | ArrayLike | None"
+
+#: The eigenvalues' tolerance. Regions gain nothing from more exact eigenvectors.
+TOL = 0.05
+
+_SIGMA = 0.08  # Of the affinity, as a share of the strongest contour.
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    image: Image
+    pixels: NDArray[np.float32]  # (planes, rows, cols, channels), at the working size
+    contours: NDArray[np.float32]  # (planes, rows, cols): smooth ridges in [0, 1]
+    detected: bool  # Whether the contours come from the image, rather than from the caller.
+
+    @classmethod
+    def of(
+        cls,
+        image: Image,
+        contours: Contours,
+        grid: Grid,
+        scales: Sequence[float],
+        context: _core.Context,
+    ) -> Scene:
+        pixels = image.pixels(grid, context)
+        if contours is None or isinstance(contours, str | ContourModel):
+            model = choose_model(image, "learned" if contours is None else contours, "contours")
+            useful = [scale for scale in scales if model is not None or scale <= 1]
+            return cls(image, pixels, soft_contours(image, model, grid, useful, context), True)
+        given = as_real_array(contours, "contours")
+        if given.shape != image.shape:
+            raise ValueError(
+                f"contours must have the image's shape {image.shape}, got {given.shape}"
+            )
+        if image.mask is not None:
+            given = np.where(image.mask.reshape(image.shape), given, 0)
+        small = pooled(as_contour_map(given).reshape(image.grid), grid)
+        return cls(image, pixels, soften(small), False)
+
+    @property
+    def grid(self) -> Grid:
+        return grid_of(self.pixels)
+
+    def snap(self, regions: NDArray[np.int32], context: _core.Context) -> NDArray[np.int32]:
+        """Return connected regions at the image's size, with boundaries on its edges."""
+        if not self.detected and self.grid == self.image.grid:
+            return regions  # The caller has said where the edges are.
+        return _core.snap_labels(regions, self.pixels, self.image.levels, self.image.mask, context)
+
+
+def contour_graph(
+    contours: NDArray[np.float32], inside: NDArray[np.bool_] | None, context: _core.Context
+) -> GridGraph:
+    """Link pixels within 5 of each other, or within 3 in a volume, which is about as many."""
+    sigma = _SIGMA * float(contours.max()) or 1.0
+    walled = contours if inside is None else np.where(inside, contours, np.float32(np.inf))
+    return link_pixels(walled, 3 if min(contours.shape) > 1 else 5, sigma, context)

@@ -1,0 +1,74 @@
+"""The training loop of the contour network."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from pyncut._files import replacing
+from pyncut.contours.network import ContourModel
+from pyncut.training.crops import Example, random_crop
+from pyncut.training.module import ContourModule, Muon
+
+BATCH_SIZE = 6
+LEARNING_RATE = 3e-3
+WEIGHT_DECAY = 0.1
+WARM_UP_STEPS = 100
+DECAY_SHARE = 0.6
+BOUNDARY_WEIGHT = 2.0
+CHECKPOINT_STEPS = 250
+
+
+def fit(
+    examples: Sequence[Example],
+    n_steps: int,
+    seed: int,
+    checkpoint: Path | None,
+    progress: Callable[[float], object] | None,
+) -> ContourModel:
+    """Train from nothing, or from `checkpoint` if that file exists."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        module = ContourModule()
+    torch.nn.init.constant_(module.convolutions[-1].get_parameter("bias"), -2.5)
+    kernels = [convolution.weight for convolution in module.convolutions[:-1]]
+    others = [p for p in module.parameters() if not any(p is kernel for kernel in kernels)]
+    optimizers = [
+        Muon(kernels, LEARNING_RATE, WEIGHT_DECAY),
+        torch.optim.AdamW(others, LEARNING_RATE, weight_decay=0.01, fused=True),
+    ]
+    parts: list[torch.nn.Module | torch.optim.Optimizer] = [module, *optimizers]
+
+    first_step = 0
+    if checkpoint is not None and checkpoint.exists():
+        saved = torch.load(checkpoint, weights_only=True)
+        first_step = saved["step"]
+        for part, state in zip(parts, saved["states"], strict=True):
+            part.load_state_dict(state)
+
+    for step in range(first_step, n_steps):
+        rng = np.random.default_rng([seed, step])  # So a resumed run sees the same crops.
+        chosen = rng.integers(len(examples), size=BATCH_SIZE)
+        images, targets = zip(*(random_crop(examples[i], rng) for i in chosen), strict=True)
+        loss = functional.binary_cross_entropy_with_logits(
+            module(torch.stack(images)),
+            torch.stack(targets),
+            pos_weight=torch.tensor(BOUNDARY_WEIGHT),
+        )
+        module.zero_grad()
+        torch.autograd.backward(loss)
+        pace = min((step + 1) / WARM_UP_STEPS, 1, (n_steps - step) / (DECAY_SHARE * n_steps))
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * pace
+            optimizer.step()
+
+        if checkpoint is not None and (step + 1) % CHECKPOINT_STEPS == 0:
+            with replacing(checkpoint) as temporary, temporary.open("wb") as file:
+                torch.save({"step": step + 1, "states": [p.state_dict() for p in parts]}, file)
+        if progress is not None:
+            progress((step + 1) / n_steps)
+    return module.export()
