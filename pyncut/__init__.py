@@ -1,5 +1,11 @@
 """Perceptual grouping: contours, normalized cuts and region hierarchies."""
 
+import pkgutil
+
+# Python started in a clone finds this source folder first, and it holds no compiled core. The
+# installed package has one.
+__path__ = pkgutil.extend_path(__path__, __name__)
+
 from pyncut import datasets, metrics, plot
 from pyncut._io import read_image
 from pyncut.contours.detect import detect_contours

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -110,10 +111,15 @@ class ContourModel:
                 if version != FORMAT_VERSION:
                     raise ValueError(f"it has format {version}; upgrade pyncut to read it")
                 layers = tuple(Layer._make(row) for row in archive["layers"].tolist())
+                if any(
+                    max(layer.source, layer.skip) > i or layer.source < 0
+                    for i, layer in enumerate(layers)
+                ):
+                    raise ValueError("a layer reads a result that does not come before it")
                 shapes = kernel_shapes(layers)
                 kernels = _unpack(archive["kernels"], shapes)
                 biases = _unpack(archive["biases"], [shape[-1:] for shape in shapes])
-        except (LookupError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        except (LookupError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
             raise ValueError(f"model {path} is not a usable contour model: {error}") from error
         return cls(layers, kernels, biases)
 

@@ -19,7 +19,7 @@ from pyncut.datasets import Sample
 __all__ = ["train_contours"]
 
 #: The length of the run that made the shipped weights.
-DEFAULT_STEPS = 34_000
+DEFAULT_STEPS = 60_000
 
 
 def train_contours(
@@ -39,7 +39,7 @@ def train_contours(
         Grey or RGB photos, each with one or more label images. All are held in memory, at the
         size at which `detect_contours` would see them.
     n_steps : int
-        Each step learns from six random crops, and takes about 0.15 s on two cores.
+        Each step learns from six random crops, and takes 0.05 to 0.15 s on two cores.
     seed : int
         Of the first weights and of the crops.
     checkpoint : path, optional

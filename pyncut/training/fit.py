@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -44,20 +45,28 @@ def fit(
     parts: list[torch.nn.Module | torch.optim.Optimizer] = [module, *optimizers]
 
     first_step = 0
+    data = (example.consensus.numpy().tobytes() for example in examples)
+    run = [seed, n_steps, *map(zlib.crc32, data)]
     if checkpoint is not None and checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True)
+        if saved["run"] != run:
+            raise ValueError(
+                f"{checkpoint} is from another run, with other photos, steps or seed; "
+                "repeat that run to finish it, or delete the file"
+            )
         first_step = saved["step"]
         for part, state in zip(parts, saved["states"], strict=True):
             part.load_state_dict(state)
 
+    has_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # Others emulate it.
     for step in range(first_step, n_steps):
         rng = np.random.default_rng([seed, step])  # So a resumed run sees the same crops.
         chosen = rng.integers(len(examples), size=BATCH_SIZE)
         images, targets = zip(*(random_crop(examples[i], rng) for i in chosen), strict=True)
+        with torch.autocast("cpu", enabled=has_bfloat16):
+            logits = module(torch.stack(images))
         loss = functional.binary_cross_entropy_with_logits(
-            module(torch.stack(images)),
-            torch.stack(targets),
-            pos_weight=torch.tensor(BOUNDARY_WEIGHT),
+            logits.float(), torch.stack(targets), pos_weight=torch.tensor(BOUNDARY_WEIGHT)
         )
         module.zero_grad()
         torch.autograd.backward(loss)
@@ -68,7 +77,8 @@ def fit(
 
         if checkpoint is not None and (step + 1) % CHECKPOINT_STEPS == 0:
             with replacing(checkpoint) as temporary, temporary.open("wb") as file:
-                torch.save({"step": step + 1, "states": [p.state_dict() for p in parts]}, file)
+                states = [part.state_dict() for part in parts]
+                torch.save({"run": run, "step": step + 1, "states": states}, file)
         if progress is not None:
             progress((step + 1) / n_steps)
     return module.export()
