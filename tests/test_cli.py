@@ -13,9 +13,9 @@ import pyncut
 from pyncut import cli
 from pyncut._io import read_image
 
-QUADRANTS = np.kron([[0, 1], [2, 3]], np.ones((32, 32), int))
-COLOURS = np.array([(200, 40, 40), (40, 180, 60), (50, 70, 200), (220, 210, 60)])
-QUAD = (COLOURS[QUADRANTS] + np.random.default_rng(0).normal(0, 3, (64, 64, 3))).astype(np.uint8)
+from helpers import QUADRANTS, assert_same_regions, quad
+
+QUAD = quad()
 
 
 @pytest.fixture(autouse=True)
@@ -30,13 +30,6 @@ def run(line):
 
 def python(*arguments):
     return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=False)
-
-
-def assert_same_regions(labels, truth):
-    assert labels.shape == truth.shape
-    renaming = np.array([np.bincount(labels[truth == each]).argmax() for each in np.unique(truth)])
-    assert sorted(renaming) == list(range(1, len(renaming) + 1))
-    assert (renaming[truth] == labels).mean() > 0.97
 
 
 @pytest.mark.parametrize("options", ["", "--contours energy --threads 1", "--contours learned"])

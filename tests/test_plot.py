@@ -64,7 +64,7 @@ def test_bad_shapes():
         plot.contours(np.zeros((2, 2, 2)))
 
 
-def test_a_missing_matplotlib_names_the_extra(monkeypatch):
+def test_a_missing_matplotlib_names_the_remedy(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ImportError, match=r'pip install "pyncut\[plot\]"'):
+    with pytest.raises(ImportError, match="pip install matplotlib"):
         plot.contours(np.eye(2))
