@@ -11,7 +11,7 @@ from pyncut.cli import _options
 from pyncut.training import DEFAULT_STEPS, train_contours
 
 #: The last photos of BSDS500's val split are kept out of training, to choose settings on.
-_N_HELD_OUT = 40
+N_HELD_OUT = 40
 
 
 def add_parser(subparsers: _options.Subparsers) -> None:
@@ -20,7 +20,7 @@ def add_parser(subparsers: _options.Subparsers) -> None:
         "contours",
         help="the contour network",
         description="Train the contour network. A stopped run resumes when it is started again. "
-        f"BSDS500 gives its train split and all but the last {_N_HELD_OUT} photos of val, as for "
+        f"BSDS500 gives its train split and all but the last {N_HELD_OUT} photos of val, as for "
         "the shipped model; another folder gives its train split if it has splits, or else all.",
     )
     add = parser.add_argument
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
     samples = datasets.load(args.data, "train" if datasets.splits(args.data) else None)
     if datasets.is_bsds500(args.data) and "val" in datasets.splits(args.data):
-        samples += datasets.load(args.data, "val")[:-_N_HELD_OUT]
+        samples += datasets.load(args.data, "val")[:-N_HELD_OUT]
     if args.output.is_dir():
         raise IsADirectoryError(f"-o names the model's file, but {args.output} is a folder")
     make_folder(args.output.parent)

@@ -19,7 +19,7 @@ from pyncut.datasets import Sample
 __all__ = ["train_contours"]
 
 #: The length of the run that made the shipped weights.
-DEFAULT_STEPS = 60_000
+DEFAULT_STEPS = 50_000
 
 
 def train_contours(

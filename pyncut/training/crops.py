@@ -52,12 +52,11 @@ def _ridge(labels: NDArray[np.integer]) -> NDArray[np.float32]:
 
 def random_crop(example: Example, rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor]:
     """Return an image ``(3, side, side)`` in [0, 1] and its target ``(1, side, side)``."""
-    # A few crops are regions painted flat. They keep drawings and noisy phantoms familiar, and
-    # they are the only examples whose boundaries are exact to the pixel.
-    painted = rng.random() < 0.05
+    # A few crops are regions painted flat. They keep drawings, cells and noisy phantoms familiar,
+    # and they are the only examples whose boundaries are exact to the pixel.
+    painted = rng.random() < 0.07
     if painted:
-        palette = rng.random((3, int(example.regions.max()) + 1), dtype=np.float32)
-        image, target = torch.from_numpy(palette)[:, example.regions], example.outlines
+        image, target = _painting(example, rng)
     else:
         image, target = example.image, example.consensus
     image, target = _warp(image, target, rng)
@@ -67,6 +66,34 @@ def random_crop(example: Example, rng: np.random.Generator) -> tuple[torch.Tenso
         noise = rng.standard_normal((n_channels, CROP_SIDE, CROP_SIDE), dtype=np.float32)
         image = image + torch.from_numpy(noise) * (0.2 * rng.random() ** 2)
     return image.clamp(0, 1), target
+
+
+def _painting(example: Example, rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor]:
+    """Paint the example's regions, or scattered shapes: in many colours, in two, or as lines."""
+    regions, outlines = example.regions.numpy(), example.outlines
+    if scattered := rng.random() < 0.5:
+        regions = _scattered_shapes(rng)
+        outlines = torch.from_numpy(_ridge(regions))[None]
+    style = rng.random()
+    if style < 0.15:
+        regions = label_boundaries(regions).astype(np.int32)
+    elif scattered and style < 0.6:
+        regions = np.minimum(regions, 1)
+        outlines = torch.from_numpy(_ridge(regions))[None]
+    palette = rng.random((3, regions.max() + 1), dtype=np.float32)
+    return torch.from_numpy(palette[:, regions]), outlines
+
+
+def _scattered_shapes(rng: np.random.Generator) -> NDArray[np.int32]:
+    """Return the labels of ellipses and boxes of about one size, on a ground of 0."""
+    side = 4 * CROP_SIDE // 3
+    labels = np.zeros((side, side), np.int32)
+    size, power = np.exp(rng.uniform(np.log(3), np.log(40))), rng.choice([2, 2, 16])
+    for label in range(1, 2 + int(rng.uniform(0, 0.1) * (side / max(size, 7)) ** 2)):
+        centre, radii = rng.uniform(0, side, 2), size * np.exp(rng.uniform(-0.25, 0.25, 2))
+        down, across = ((np.arange(side) - centre[:, None]) / radii[:, None]) ** power
+        labels[down[:, None] + across < 1] = label
+    return labels
 
 
 def _warp(
