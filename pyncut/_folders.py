@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib.resources
 import itertools
 import os
@@ -9,16 +10,16 @@ import sys
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-from pyncut._io import IMAGE_SUFFIXES, is_own_png, read_image
+from pyncut._io import IMAGE_SUFFIXES, is_own_png, read_image, recorded_source
 
-#: Given an image and one path for each ending, writes the results.
-Process = Callable[[NDArray[Any], Sequence[Path]], None]
+#: Given an image, one path for each ending and the `source` to record, writes the results.
+Process = Callable[[NDArray[Any], Sequence[Path], str], None]
 
 
 def run_on_images(
@@ -29,7 +30,7 @@ def run_on_images(
     *,
     demo: bool = False,
 ) -> int:
-    """Call ``process(image, [output / (NAME + ending), ...])`` for each image.
+    """Call ``process(image, [output / (NAME + ending), ...], source)`` for each image.
 
     An input that fails is named on standard error and skipped. Returns the exit status: 0 if
     nothing failed, otherwise 1.
@@ -39,8 +40,11 @@ def run_on_images(
     if not inputs and not demo:
         raise ValueError("give at least one image file or folder, or --demo")
     files, n_failed = _gather(inputs, output)
-    demos = {_demo_photo(): "demo"} if demo else {}
-    names = demos | _result_names(files, output, endings, reserved=demos.values())
+    sources = {file: _source(file, output) for file in files}
+    demo_photo = _demo_photo() if demo else None
+    if demo_photo:
+        sources = {demo_photo: "demo"} | sources
+    names = _result_names(sources, output, endings, demo_photo)
     if not names:
         return 1
     make_folder(output)
@@ -49,7 +53,12 @@ def run_on_images(
     hidden = None if len(names) > 1 else True  # None: shown only on a terminal.
     with tqdm(names.items(), unit="image", disable=hidden, leave=False) as bar:
         for file, name in bar:
-            n_done += _attempt(process, file, [output / (name + ending) for ending in endings])
+            usual = "demo" if file == demo_photo else file.stem
+            kept = _in_the_way(output, usual, endings, sources[file])
+            if kept:
+                report("warning", f"{kept} is not its result and is kept; using {name}.*", file)
+            targets = [output / (name + ending) for ending in endings]
+            n_done += _attempt(process, file, targets, sources[file])
     if n_done:
         subject = next(iter(names.values())) if len(names) == 1 else "*"
         written = " and ".join(str(output / (subject + ending)) for ending in endings)
@@ -80,11 +89,11 @@ def list_images(folder: Path) -> list[Path]:
     )
 
 
-def _attempt(process: Process, file: Path, targets: Sequence[Path]) -> bool:
+def _attempt(process: Process, file: Path, targets: Sequence[Path], source: str) -> bool:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: report("warning", message, file)
         try:
-            process(read_image(file), targets)
+            process(read_image(file), targets, source)
         except Exception as error:  # Whatever is wrong with one file, the others are still wanted.
             report("error", error, file)
             return False
@@ -118,39 +127,62 @@ def _expand(path: Path) -> list[Path]:
     raise ValueError("no images in this folder (subfolders and earlier results are left out)")
 
 
+def _source(file: Path, output: Path) -> str:
+    """Return what marks a file's results: its way from the output folder, hashed to hide it.
+
+    That stays the same when the file is edited, and when both are moved together.
+    """
+    way = os.path.relpath(_place(file), output.resolve())
+    return hashlib.sha256(os.fsencode(way)).hexdigest()[:32]
+
+
+def _in_the_way(output: Path, name: str, endings: Sequence[str], source: str) -> Path | None:
+    """Return a file that results of this name would replace, though it is not from `source`."""
+    existing = filter(os.path.lexists, (output / (name + ending) for ending in endings))
+    return next((path for path in existing if recorded_source(path) != source), None)
+
+
 def _result_names(
-    files: Sequence[Path], output: Path, endings: Sequence[str], reserved: Iterable[str]
+    sources: Mapping[Path, str], output: Path, endings: Sequence[str], demo_photo: Path | None
 ) -> dict[Path, str]:
-    """Give each file the shortest name whose results replace no input and no other result."""
+    """Name each file's results so that they replace nothing but its own earlier ones."""
     folder = output.resolve()
-    places = [at for file in files for at in (_place(file), Path(os.path.realpath(file)))]
+    places = [at for file in sources for at in (_place(file), Path(os.path.realpath(file)))]
     taken = {_folded(at.name) for at in places if at.parent == folder}
     names: dict[Path, str] = {}
 
-    def claim(name: str) -> bool:
+    def claim(file: Path, name: str) -> bool:
         results = {_folded(name + ending) for ending in endings}
-        if free := taken.isdisjoint(results):
+        if taken.isdisjoint(results) and not _in_the_way(output, name, endings, sources[file]):
             taken.update(results)
-        return free
+            names[file] = name
+        return file in names
 
-    for name in reserved:
-        if not claim(name):
-            raise ValueError(f"the results for {name} would replace an input; choose another -o")
+    def claim_numbered(file: Path, name: str) -> None:
+        next(n for n in itertools.count(1) if claim(file, f"{name}-{n}"))
+
+    if demo_photo and not claim(demo_photo, "demo"):
+        claim_numbered(demo_photo, "demo")
     namings: list[Callable[[Path], str]] = [
         lambda file: file.stem,
         lambda file: file.name,
         lambda file: f"{_place(file).parent.name}-{file.name}",
     ]
+    # A file keeps the name that it has results under, whichever others come with it this time.
+    for naming, file in itertools.product(namings, sources):
+        earlier = output / (naming(file) + endings[0])
+        if file not in names and recorded_source(earlier) == sources[file]:
+            claim(file, naming(file))
     for naming in namings:
-        wishes = {file: naming(file) for file in files if file not in names}
+        wishes = {file: naming(file) for file in sources if file not in names}
         counts = Counter(map(_folded, wishes.values()))
-        names |= {
-            f: name for f, name in wishes.items() if counts[_folded(name)] == 1 and claim(name)
-        }
-    for file in files:
+        for file, name in wishes.items():
+            if counts[_folded(name)] == 1:
+                claim(file, name)
+    for file in sources:
         if file not in names:
-            names[file] = next(filter(claim, (f"{file.name}-{n}" for n in itertools.count(1))))
-    return {file: names[file] for file in files}
+            claim_numbered(file, file.name)
+    return {file: names[file] for file in sources}
 
 
 def make_folder(output: Path) -> None:

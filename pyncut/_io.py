@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import os
 from contextlib import suppress
@@ -13,6 +14,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile, PngInfo
+from PIL.PpmImagePlugin import PpmImageFile
 
 from pyncut._checks import as_real_array
 from pyncut._files import replacing
@@ -56,9 +58,9 @@ def read_image(path: PathLike) -> NDArray[Any]:
     Returns
     -------
     ndarray of shape (rows, cols), (rows, cols, 3) or (rows, cols, 4)
-        Grey, RGB or RGBA, in native byte order. PNG and TIFF keep their depth: ``uint8``,
-        ``uint16`` and, from TIFF, any other integer or floating type. Colour in the other formats
-        is ``uint8``.
+        Grey, RGB or RGBA, in native byte order; colours are not multiplied by alpha. PNG, TIFF,
+        JPEG 2000 and Netpbm keep their depth: ``uint8``, ``uint16`` and, from TIFF, any other
+        integer or floating type. The other formats give ``uint8``.
 
     Raises
     ------
@@ -89,7 +91,7 @@ def read_image(path: PathLike) -> NDArray[Any]:
     return np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
 
 
-def write_labels(path: PathLike, labels: ArrayLike) -> None:
+def write_labels(path: PathLike, labels: ArrayLike, source: str = "") -> None:
     """Write labels as the values of a grey PNG: 8 bits if they fit, otherwise 16."""
     array = _as_plane(labels, "labels")
     if array.dtype.kind == "f":
@@ -100,33 +102,40 @@ def write_labels(path: PathLike, labels: ArrayLike) -> None:
             f"labels must lie between 0 and 65535 to fit a PNG, got {low} to {high}; "
             "ask for fewer segments, or save the array with numpy.save"
         )
-    write_png(path, array.astype(np.uint8 if high < 256 else np.uint16))
+    write_png(path, array.astype(np.uint8 if high < 256 else np.uint16), source)
 
 
-def write_map(path: PathLike, values: ArrayLike) -> None:
+def write_map(path: PathLike, values: ArrayLike, source: str = "") -> None:
     """Write values in [0, 1] as a 16-bit grey PNG, in which 65535 stands for 1."""
     array = _as_plane(values, "values")
     low, high = array.min(), array.max()
     if not 0 <= low <= high <= 1:
         raise ValueError(f"values must lie between 0 and 1, got {low} to {high}")
     scaled = np.multiply(array, 65535, dtype=np.float32)
-    write_png(path, np.rint(scaled, out=scaled).astype(np.uint16))
+    write_png(path, np.rint(scaled, out=scaled).astype(np.uint16), source)
 
 
-def write_png(path: PathLike, pixels: NDArray[Any]) -> None:
-    """Write ``uint8`` grey, RGB or RGBA, or ``uint16`` grey, marked for `is_own_png`."""
+def write_png(path: PathLike, pixels: NDArray[Any], source: str = "") -> None:
+    """Write ``uint8`` grey, RGB or RGBA, or ``uint16`` grey, marked for `recorded_source`."""
     text = PngInfo()
     text.add_text("Software", _SOFTWARE)
+    text.add_text("Source", source)
     with replacing(path) as temporary:
         # The lowest level, because compressing is most of the time taken to write a large picture.
         Image.fromarray(pixels).save(temporary, "PNG", compress_level=1, pnginfo=text)
 
 
+def recorded_source(path: PathLike) -> str | None:
+    """Return the `source` that `write_png` was given, or None if it did not make this file."""
+    with suppress(OSError, SyntaxError, ValueError), PngImageFile(path) as picture:
+        if picture.info.get("Software") == _SOFTWARE:
+            return str(picture.info.get("Source", ""))
+    return None
+
+
 def is_own_png(path: PathLike) -> bool:
     """Tell whether `write_png` made this file. Only its header is read."""
-    with suppress(OSError, SyntaxError, ValueError), PngImageFile(path) as picture:
-        return picture.info.get("Software") == _SOFTWARE
-    return False
+    return recorded_source(path) is not None
 
 
 def _as_plane(value: ArrayLike, name: str) -> NDArray[Any]:
@@ -170,6 +179,8 @@ def _from_pillow(picture: ImageFile, file: BinaryIO) -> NDArray[Any]:
     if picture.format != "TIFF" and getattr(picture, "is_animated", False):
         raise ValueError("it is an animation; save the frame you want as an image of its own")
     _require_room(picture.height, picture.width, 4)
+    if (deep := _deep_colour(picture, file)) is not None:
+        return deep
     # Pillow cuts 16-bit colour to 8 bits, and misses the transparent value of 2- and 4-bit grey.
     needs_libpng = picture.format == "PNG" and (
         picture.tile[0][3] in ("RGB;16B", "RGBA;16B", "LA;16B")
@@ -186,6 +197,31 @@ def _from_pillow(picture: ImageFile, file: BinaryIO) -> NDArray[Any]:
         pixels = np.asarray(picture if picture.mode == mode else picture.convert(mode))
     # Asked after loading, because Pillow turns a TIFF itself and then drops the tag.
     return _upright(pixels, picture.getexif().get(ExifTags.Base.Orientation))
+
+
+def _deep_colour(picture: ImageFile, file: BinaryIO) -> NDArray[Any] | None:
+    """Read Netpbm or JPEG 2000 colour of more than 8 bits, which Pillow would cut to 8."""
+    if picture.format == "PPM" and picture.mode == "RGB":
+        _, _, offset, arguments = picture.tile[0]
+        if isinstance(arguments, tuple) and (top := arguments[-1]) > 255:
+            # The samples are those of a grey file three times as wide, whose depth Pillow keeps.
+            magic = "P2" if picture.tile[0][0] == "ppm_plain" else "P5"
+            header = f"{magic} {3 * picture.width} {picture.height} {top}\n".encode()
+            file.seek(offset)
+            grey = io.BytesIO(header + file.read())
+            return _from_pillow(PpmImageFile(grey), grey).reshape(picture.height, -1, 3)
+    elif picture.format == "JPEG2000" and picture.mode in ("LA", "RGB", "RGBA"):
+        import imagecodecs
+
+        file.seek(0)
+        data = file.read()
+        # Pillow does not tell the depth. It lies 42 bytes into the codestream (ITU-T T.800, A.5.1).
+        n_bits = (data[data.index(b"\xff\x4f\xff\x51") + 42] & 0x7F) + 1
+        if n_bits > 8:
+            pixels: NDArray[Any] = imagecodecs.jpeg2k_decode(data)
+            pixels <<= max(16 - n_bits, 0)  # As Pillow scales grey.
+            return pixels
+    return None
 
 
 def _from_libpng(file: BinaryIO) -> NDArray[Any]:
@@ -227,11 +263,23 @@ def _from_tiff(tiff: TiffFile, file: BinaryIO) -> NDArray[Any]:
     _require_room(page.imagelength, page.imagewidth, page.samplesperpixel * page.bitspersample / 8)
     pixels = page.asarray(squeeze=False)  # (planar samples, depth, rows, cols, packed samples)
     pixels = np.moveaxis(pixels[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+    if page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):
+        _divide_by_alpha(pixels[..., :n_shown], page.bitspersample)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         grey = pixels[..., 0]
         grey[...] = 1 - grey if grey.dtype.kind == "f" else ~grey
     shown = pixels[..., 0] if n_shown == 1 else pixels[..., :n_shown]
     return _upright(shown, page.tags.valueof("Orientation"))
+
+
+def _divide_by_alpha(pixels: NDArray[Any], n_bits: int) -> None:
+    """Undo, in place, the multiplication of the colours by the last channel."""
+    is_float = pixels.dtype.kind == "f"
+    opaque = 1 if is_float else min(2**n_bits - 1, np.iinfo(pixels.dtype).max)
+    partial = (pixels[..., -1] > 0) & (pixels[..., -1] < opaque)
+    values = pixels[partial].astype(np.float64)
+    colours = values[:, :-1] * opaque / values[:, -1:]
+    pixels[partial, :-1] = colours if is_float else np.rint(colours).clip(0, opaque)
 
 
 def _require_room(rows: int, cols: int, bytes_per_pixel: float) -> None:

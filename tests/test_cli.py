@@ -59,6 +59,20 @@ def test_demo():
     assert Path("out/demo.overlay.png").exists()
 
 
+def test_another_count_replaces_our_labels_but_not_an_annotation():
+    Path("out").mkdir()
+    Image.fromarray(QUADRANTS.astype(np.uint8)).save("out/quad.labels.png")
+    assert run("segment quad.png -k 4 -o out") == run("segment quad.png -k 2 -o out") == 0
+    assert_array_equal(read_image("out/quad.labels.png"), QUADRANTS)
+    assert read_image("out/quad.png.labels.png").max() == 2
+    assert len(list(Path("out").iterdir())) == 3
+
+
+def test_contours_replaces_its_own_results():
+    assert run("contours quad.png -o out") == run("contours quad.png -o out --method energy") == 0
+    assert len(list(Path("out").iterdir())) == 2
+
+
 def test_an_unreadable_file_is_skipped(capsys):
     Path("broken.jpg").write_text("no image")
     assert run("segment . -k 4 -o out") == 1

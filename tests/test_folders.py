@@ -23,8 +23,8 @@ def make(*names):
         Image.fromarray(np.full((8, 8), value, np.uint8)).save(name, "PNG")
 
 
-def copy(image, paths):
-    write_png(paths[0], image)
+def copy(image, paths, source):
+    write_png(paths[0], image, source)
 
 
 def run(*inputs, output="out", process=copy, demo=False):
@@ -89,11 +89,45 @@ def test_a_rerun_does_not_read_its_own_results():
         assert results(".") == {"a": 0, "b": 1}
 
 
+def test_a_later_run_keeps_the_results_of_other_inputs(capsys):
+    folders = ["a", "b", "c", "1/c"]
+    make(*(f"{folder}/x.png" for folder in folders))
+    for inputs in [*([folder] for folder in folders * 2), folders]:
+        assert run(*inputs) == 0
+    assert results() == {"x": 0, "x.png": 1, "c-x.png": 2, "x.png-1": 3}
+    assert capsys.readouterr().err.startswith(
+        "pyncut: warning: b/x.png: out/x.copy.png is not its result and is kept; using x.png.*\n"
+    )
+
+
+def test_a_file_that_someone_else_wrote_is_kept():
+    make("x.png", "out/x.copy.png", "out/demo.copy.png")
+    for _ in range(2):
+        assert run("x.png", demo=True) == 0
+    assert results() == {"x": 1, "x.png": 0, "demo": 2, "demo-1": 21}
+
+
+def test_an_edited_or_moved_input_replaces_its_own_results(capsys):
+    make("old/in/x.png")
+    assert run("old/in", output="old/out") == 0
+    Path("old").rename("new")
+    make("other.png", "new/in/x.png")
+    assert run(Path("new/in/x.png").resolve(), output="new/out") == 0
+    assert results("new/out") == {"x": 1}
+    assert capsys.readouterr().err == ""
+
+
+def test_results_do_not_tell_where_the_input_lies():
+    make("private/x.png")
+    assert run(Path("private").resolve()) == 0
+    assert b"private" not in Path("out/x.copy.png").read_bytes()
+
+
 def test_failures_are_named_and_skipped(capsys):
-    def process(image, paths):
+    def process(image, paths, source):
         if image.any():
             raise RuntimeError("two\nlines")
-        copy(image, paths)
+        copy(image, paths, source)
 
     make("in/z.png", "in/fails.png")
     Path("in/broken.png").write_text("no image")

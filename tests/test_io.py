@@ -68,6 +68,39 @@ def test_16_bit_pgm(tmp_path):
     assert_reads_as(tmp_path / "a.pgm", pixels)
 
 
+@pytest.mark.parametrize("top", [65535, 4369])
+@pytest.mark.parametrize("magic", ["P6", "P3"])
+def test_16_bit_colour_ppm(tmp_path, magic, top):
+    pixels = np.arange(1000, 1048, dtype=np.uint16).reshape(2, 8, 3)
+    text = " ".join(map(str, pixels.flat)).encode() + b"\n"
+    body = pixels.astype(">u2").tobytes() if magic == "P6" else text
+    (tmp_path / "a.ppm").write_bytes(f"{magic}\n# note\n8 2\n{top}\n".encode() + body)
+    assert_reads_as(tmp_path / "a.ppm", pixels * (65535 // top))
+
+
+@pytest.mark.parametrize("n_bits", [12, 16])
+@pytest.mark.parametrize("channels", [(), (2,), (3,), (4,)])
+@pytest.mark.parametrize("container", ["jp2", "j2k"])
+def test_jpeg_2000_keeps_its_depth(tmp_path, container, channels, n_bits):
+    stored = noise(5, 7, *channels, dtype=np.uint16) >> (16 - n_bits)
+    options = {"codecformat": container, "bitspersample": n_bits, "reversible": True}
+    (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(stored, level=0, **options))
+    pixels = stored << (16 - n_bits)
+    assert_reads_as(tmp_path / "a.jp2", pixels[..., [0, 0, 0, 1]] if channels == (2,) else pixels)
+
+
+@pytest.mark.parametrize(("dtype", "unit"), [("u1", 1), ("u2", 257), ("f4", 1 / 255)])
+@pytest.mark.parametrize("photometric", ["rgb", "minisblack"])
+def test_premultiplied_alpha_is_divided_out(tmp_path, photometric, dtype, unit):
+    stored = np.array([[[40, 20, 0, 51], [9, 8, 7, 255], [0, 0, 0, 0]]]) * unit
+    shown = np.array([[[200, 100, 0, 51], [9, 8, 7, 255], [0, 0, 0, 0]]]) * unit
+    if photometric == "minisblack":
+        stored, shown = stored[..., [0, 3]], shown[..., [0, 0, 0, 3]]
+    options = {"photometric": photometric, "extrasamples": ["assocalpha"]}
+    tifffile.imwrite(tmp_path / "a.tif", stored.astype(dtype), **options)
+    assert_allclose(read_image(tmp_path / "a.tif"), shown.astype(dtype), rtol=1e-6, strict=True)
+
+
 @pytest.mark.parametrize("orientation", range(10))
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
 def test_orientation(tmp_path, name, orientation):

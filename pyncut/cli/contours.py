@@ -32,10 +32,11 @@ def add_parser(subparsers: _options.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     detector = _options.detector(args) or "learned"
 
-    def process(image: NDArray[Any], paths: Sequence[Path]) -> None:
-        write_map(paths[0], pyncut.detect_contours(image, method=detector, n_threads=args.threads))
+    def process(image: NDArray[Any], paths: Sequence[Path], source: str) -> None:
+        contours = pyncut.detect_contours(image, method=detector, n_threads=args.threads)
+        write_map(paths[0], contours, source)
         hierarchy = pyncut.segment_hierarchy(image, contours=detector, n_threads=args.threads)
-        write_map(paths[1], hierarchy.contours)
+        write_map(paths[1], hierarchy.contours, source)
 
     endings = (".contours.png", ".hierarchy.png")
     return run_on_images(args.inputs, args.output, endings, process, demo=args.demo)

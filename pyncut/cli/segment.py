@@ -39,10 +39,10 @@ def add_parser(subparsers: _options.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     detector = _options.detector(args)
 
-    def process(image: NDArray[Any], paths: Sequence[Path]) -> None:
+    def process(image: NDArray[Any], paths: Sequence[Path], source: str) -> None:
         labels = pyncut.segment(image, args.segments, contours=detector, n_threads=args.threads)
-        write_labels(paths[0], labels)
-        write_png(paths[1], overlay(image, labels))
+        write_labels(paths[0], labels, source)
+        write_png(paths[1], overlay(image, labels), source)
 
     endings = (".labels.png", ".overlay.png")
     return run_on_images(args.inputs, args.output, endings, process, demo=args.demo)
