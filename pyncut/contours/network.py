@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pyncut import _core
 from pyncut._files import replacing
 
 FORMAT_VERSION = 1
@@ -26,6 +27,8 @@ INPUT_CHANNELS = 3 * BLOCK * BLOCK
 
 #: The coarsest layers see one value per this many pixels; inputs are padded to a multiple of it.
 COARSEST_STRIDE = 16
+
+_MAX_DILATION = 64  # The most that the C++ convolution accepts.
 
 
 class Layer(NamedTuple):
@@ -111,17 +114,37 @@ class ContourModel:
                 if version != FORMAT_VERSION:
                     raise ValueError(f"it has format {version}; upgrade pyncut to read it")
                 layers = tuple(Layer._make(row) for row in archive["layers"].tolist())
-                if any(
-                    max(layer.source, layer.skip) > i or layer.source < 0
-                    for i, layer in enumerate(layers)
-                ):
-                    raise ValueError("a layer reads a result that does not come before it")
+                _check_layers(layers)
                 shapes = kernel_shapes(layers)
                 kernels = _unpack(archive["kernels"], shapes)
                 biases = _unpack(archive["biases"], [shape[-1:] for shape in shapes])
         except (LookupError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
             raise ValueError(f"model {path} is not a usable contour model: {error}") from error
         return cls(layers, kernels, biases)
+
+
+def _check_layers(layers: tuple[Layer, ...]) -> None:
+    """Refuse a table that cannot turn every padded picture into a map of the same size."""
+    forms = [(INPUT_CHANNELS, BLOCK)]  # Of each result: its channels, and its pixels per value.
+    for number, layer in enumerate(layers, start=1):
+        if not (0 <= layer.source < number and -1 <= layer.skip < number):
+            raise ValueError(f"layer {number} reads a result that does not come before it")
+        if min(layer.n_channels, layer.size, layer.stride) < 1 or layer.size % 2 == 0:
+            raise ValueError(f"layer {number} needs channels, a stride and an odd size: {layer}")
+        if not 1 <= layer.dilation <= _MAX_DILATION:
+            raise ValueError(f"layer {number} needs a dilation from 1 to {_MAX_DILATION}")
+        if number < len(layers) and layer.n_channels % _core.SIMD_PADDING:
+            raise ValueError(f"layer {number} needs a multiple of {_core.SIMD_PADDING} channels")
+        stride = forms[layer.source][1] * layer.stride
+        forms.append((layer.n_channels, stride // 2 if layer.upsample else stride))
+        if COARSEST_STRIDE % stride or forms[-1][1] < 1:
+            raise ValueError(
+                f"the resolution of layer {number} is none of 1 to 1/{COARSEST_STRIDE}"
+            )
+        if layer.skip >= 0 and forms[layer.skip] != forms[-1]:
+            raise ValueError(f"layer {number} differs from its skip link in width or resolution")
+    if forms[-1] != (BLOCK * BLOCK, BLOCK):
+        raise ValueError("its last layer does not give one value per pixel")
 
 
 def _unpack(
