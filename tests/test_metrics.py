@@ -161,6 +161,21 @@ def test_region_measures_follow_their_definitions(relabel):
     assert [measure([[4]], [[0]]) for measure in measures] == [1, 1, 0]
 
 
+def test_a_3d_array_is_one_volume():
+    labels, truth = np.random.default_rng(0).integers(3, size=(2, 4, 5, 6))
+    measures = metrics.covering, metrics.rand_index, metrics.variation_of_information
+    expected = slow_region_measures(labels, truth)
+    assert_allclose([measure(labels, truth) for measure in measures], expected)
+    assert metrics.region_scores(truth, truth).covering.curve.tolist() == [1]
+    assert_allclose(
+        metrics.region_scores([labels, truth], [truth, truth]).covering.curve, [expected[0], 1]
+    )
+    with pytest.raises(ValueError, match="levels or annotators as a list"):
+        metrics.region_scores(labels[0], truth)
+    with pytest.raises(TypeError, match="integer labels"):
+        metrics.region_scores(labels / 2, truth)
+
+
 def test_covering_pools_by_area_and_the_others_by_image():
     small, large = np.array([[1, 2]]), np.ones((1, 6), int)
     scores = metrics.region_benchmark(
@@ -182,7 +197,7 @@ def test_hierarchies_ucm2_maps_and_lists_agree():
     ucm2, stripes = stripes_ucm2()
     levels = [stripes, stripes // 3, stripes * 0]
     hierarchy = metrics.ClosedContours(ucm2[2::2, 2::2])
-    for prediction in (ucm2, hierarchy, levels, np.array(levels)):
+    for prediction in (ucm2, hierarchy, levels):
         options = {"thresholds": [0.1, 0.5, 0.9]}
         regions = metrics.region_scores(prediction, stripes, **options)
         assert_allclose(regions.covering.curve, [1, 2 / 3, 1 / 3])
@@ -222,6 +237,8 @@ LABELS = np.arange(30).reshape(5, 6)
         (np.zeros((5, 6, 3)), LABELS, {}, r"got shape \(5, 6, 3\)"),
         ([LABELS / 30] * 2, LABELS, {}, "must hold integer labels"),
         (LABELS, LABELS / 2, {}, "truths must hold integer labels"),
+        (np.stack([LABELS] * 2), LABELS, {}, "levels or annotators as a list"),
+        (np.stack([LABELS] * 2), np.stack([LABELS] * 2), {}, "2-D only"),
         (LABELS, [], {}, "truths must not be empty"),
         (LABELS, [LABELS, LABELS.T], {}, "one shape"),
         (LABELS, LABELS, {"thresholds": [0.5, 0.2]}, "ascending"),

@@ -57,6 +57,7 @@ def boundary_scores(
         boundary pixels; a list of either has one per level. Of a hierarchy, ``.contours`` is used.
     truths : array of shape (rows, cols), or a list of them
         One per annotator: a label image, or boolean boundary pixels, which are used as they are.
+        Volumes are refused.
     thresholds : int or list of float
         Ascending thresholds, or how many to spread evenly: 99 gives 0.01 to 0.99. Only for maps.
     tolerance : float, optional
@@ -87,6 +88,11 @@ def boundary_scores(
     """
     context = make_context(n_threads, progress)
     drawn = as_labels(truths, "truths")
+    if drawn[0].ndim == 3:
+        raise ValueError(
+            f"boundaries are scored in 2-D only, but truths has shape {drawn[0].shape}; "
+            "give annotators as a list, or score a volume with region_scores"
+        )
     shape = n_rows, n_cols = drawn[0].shape
     max_distance = _max_distance(tolerance, relative_tolerance, shape)
     steps = as_thresholds(thresholds)

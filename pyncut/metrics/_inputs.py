@@ -33,17 +33,20 @@ Thresholds = int | Sequence[float] | NDArray[np.floating]
 
 
 def as_images(value: Images, name: str) -> list[NDArray[Any]]:
-    """Return one 2-D array, a list of them or a stack of them as a list."""
-    if isinstance(value, list | tuple) and value and np.ndim(value[0]) >= 2:
-        images = [as_real_array(each, name) for each in value]
-    else:
-        array = as_real_array(value, name)  # type: ignore[arg-type]
-        images = list(array) if array.ndim == 3 and array.shape[2] > 4 else [array]
+    """Return one image or volume, or a list of them, as a list. An array is never a list."""
+    is_list = isinstance(value, list | tuple) and value and np.ndim(value[0]) >= 2
+    parts: Any = value if is_list else [value]
+    images = [as_real_array(each, name) for each in parts]
     for image in images:
-        if image.ndim != 2:
+        if image.ndim not in (2, 3):
             raise ValueError(
-                f"{name} must have shape (rows, cols), or be a list of such arrays, "
-                f"got shape {image.shape}"
+                f"{name} must have shape (rows, cols) or (planes, rows, cols), or be a list of "
+                f"such arrays, got shape {image.shape}"
+            )
+        if image.shape[2:] in ((3,), (4,)):
+            raise ValueError(
+                f"{name} must have one value per pixel, not colours, got shape {image.shape}; "
+                "if it is a volume, move its short axis to the front"
             )
         if image.shape != images[0].shape:
             raise ValueError(

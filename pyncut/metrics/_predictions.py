@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pyncut._checks import as_number
+from pyncut._grids import fill_from_nearest
 from pyncut.metrics._inputs import HierarchyLike, Prediction, as_images, as_labels, as_map
 
 
@@ -60,12 +61,7 @@ class ClosedContours:
         padded = np.pad(labels, ((1, 0), (1, 0)))
         for neighbour in (padded[:-1, 1:], padded[1:, :-1], padded[:-1, :-1]):
             np.maximum(labels, neighbour, out=labels)
-        if not labels.all():
-            nearest = ndimage.distance_transform_edt(
-                labels == 0, return_distances=False, return_indices=True
-            )
-            labels = labels[nearest[0], nearest[1]]
-        return labels
+        return labels if labels.all() else fill_from_nearest(labels, labels > 0)
 
 
 def read_prediction(
@@ -77,13 +73,19 @@ def read_prediction(
         return prediction
     images = as_images(prediction, "prediction")
     first = images[0]
-    is_map = len(images) == 1 and first.dtype.kind == "f"
+    is_map = len(images) == 1 and first.ndim == 2 and first.dtype.kind == "f"
     if is_map and first.shape == tuple(2 * length + 1 for length in shape):
         return ClosedContours(first, double_size=True)
     _check_shape(first.shape, shape)
-    return as_map(first, "prediction") if is_map else as_labels(images, "a list of predictions")
+    if is_map:
+        return as_map(first, "prediction")
+    return as_labels(images, "a list of predictions" if len(images) > 1 else "prediction")
 
 
 def _check_shape(got: tuple[int, ...], shape: tuple[int, ...]) -> None:
     if got != shape:
-        raise ValueError(f"the prediction has shape {got}, but the truth has shape {shape}")
+        hint = "; a 3-D array is a volume, so give levels or annotators as a list"
+        raise ValueError(
+            f"the prediction has shape {got}, but the truth has shape {shape}"
+            + hint * (len(got) != len(shape))
+        )

@@ -32,7 +32,7 @@ def covering(labels: ArrayLike, truths: Images) -> float:
 
     Parameters
     ----------
-    labels : integer array of shape (rows, cols)
+    labels : integer array of shape (rows, cols) or (planes, rows, cols)
         Every value is a region, 0 included.
     truths : integer array of the same shape, or a list of them
         One per annotator.
@@ -86,8 +86,8 @@ def region_scores(
     ----------
     prediction : array, list of arrays or hierarchy
         A label image, a list with one per level, a hierarchy, or a double-size ``ucm2`` map.
-    truths : integer array of shape (rows, cols), or a list of them
-        One label image per annotator.
+    truths : integer array of shape (rows, cols) or (planes, rows, cols), or a list of them
+        One per annotator. A 3-D array is one volume, here and in `prediction`.
     thresholds : int or list of float
         The ascending levels at which to cut a hierarchy, or how many to spread evenly: 99 gives
         0.01 to 0.99.
