@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,6 +74,32 @@ def test_missing_results_are_reported(evaluate):
     assert "1 of 3 photos Partial: 2 photos have no such result" in evaluate("--results results")
     assert "Partial" not in evaluate("--results results --last 1")
     assert "no result for any of the 2 photos" in evaluate("--results results --first 2", 1)
+
+
+def test_the_number_of_segmentations_is_told(evaluate):
+    for name in "abc":
+        write_labels(f"results/{name}.labels.png", TRUTH)
+    assert "Truth: 1 segmentation per photo ODS" in evaluate("--results results")
+    write_labels("data/truth/test/b_overlay.png", TRUTH)
+    told = "Truth: 1 to 2 segmentations per photo; for b: b.png, b_overlay.png"
+    assert told in evaluate("--results results")
+
+
+def test_plain_pngs_are_said_to_be_read_as_maps(evaluate):
+    write_labels("results/a.png", TRUTH * 100)
+    assert "label images, these scores mean nothing" in evaluate("--results results")
+
+
+def test_a_count_beyond_the_hierarchy_gives_its_finest_regions(evaluate):
+    hierarchy = pyncut.segment_hierarchy(pyncut.read_image("data/images/test/a.png"))
+    covering = metrics.covering(hierarchy.cut(hierarchy.n_regions), TRUTH)
+    assert f"Covering {covering:.4f}" in evaluate("-k 5000 --first 1")
+
+
+def test_someone_elses_chart_is_kept(evaluate):
+    Path("precision_recall.png").write_text("theirs")
+    assert "choose another -o" in evaluate("", 1)
+    assert Path("precision_recall.png").read_text() == "theirs"
 
 
 def test_tolerance_is_in_pixels(evaluate):

@@ -6,7 +6,7 @@ from PIL import Image
 import pyncut
 from pyncut import cli, datasets, metrics
 from pyncut._runtime import make_context
-from pyncut.contours.learned import predict
+from pyncut.contours.learned import predict, shipped_model
 from pyncut.training import train_contours
 
 from helpers import QUADRANTS, photo, quad
@@ -63,3 +63,37 @@ def test_a_stopped_run_resumes_to_the_same_weights(folder, monkeypatch):
     assert_array_equal(
         resumed.kernels[3], train_contours(samples, n_steps=4, n_threads=1).kernels[3]
     )
+
+
+def train(folder, output):
+    options = ["-o", str(folder / output), "--steps", "1", "--threads", "1"]
+    return cli.main(["train", "contours", str(folder), *options])
+
+
+def test_the_command_replaces_only_a_model(folder, capsys):
+    before = (folder / "images/quad.png").read_bytes()
+    assert train(folder, "images/quad.png") == 1
+    assert "not a contour model" in capsys.readouterr().err
+    assert (folder / "images/quad.png").read_bytes() == before
+
+    shipped_model().save(folder / "model.npz")
+    before = (folder / "model.npz").read_bytes()
+    assert train(folder, "model.npz") == 0
+    assert capsys.readouterr().out.startswith("Truth: 1 segmentation per photo\n")
+    assert (folder / "model.npz").read_bytes() != before
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: path.touch(),
+        lambda path: path.write_text("junk\n"),
+        lambda path: path.write_bytes(b"PK\3\4 cut short"),
+        lambda path: torch.save({"other": 1}, path),
+    ],
+)
+def test_a_damaged_checkpoint_is_named(folder, capsys, write):
+    write(folder / "model.npz.checkpoint")
+    assert train(folder, "model.npz") == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "model.npz.checkpoint is damaged, or is no checkpoint; delete the file" in line

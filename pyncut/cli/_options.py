@@ -35,6 +35,11 @@ def add_detector(parser: argparse.ArgumentParser, flag: str) -> None:
     """Add the choice of a contour detector, by name under `flag` or by ``--model``."""
     add = parser.add_argument
     add(flag, dest="method", choices=("learned", "energy"), help="detector (default: learned)")
+    add_model(parser)
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--model", type=Path, metavar="FILE", help="a detector from 'pyncut train contours'")
 
 

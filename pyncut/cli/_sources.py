@@ -26,6 +26,7 @@ class Source:
     samples: Sequence[Sample]
     predict: Callable[[Sample], Prediction]
     counts: Sequence[int] = ()  # The numbers of segments, if those are the levels.
+    note: str = ""  # What the reader of the table must know.
 
 
 def run_method(
@@ -46,7 +47,7 @@ def run_method(
             segment = partial(pyncut.segment, image, contours=model, n_threads=n_threads)
             return [segment(count) for count in counts] or segment(None)
         hierarchy = pyncut.segment_hierarchy(image, contours=model, n_threads=n_threads)
-        return [hierarchy.cut(n_segments=count) for count in counts] or hierarchy
+        return [hierarchy.cut(min(count, hierarchy.n_regions)) for count in counts] or hierarchy
 
     return Source(method, samples, predict, counts)
 
@@ -55,7 +56,12 @@ def find_results(folder: Path, samples: Sequence[Sample]) -> list[Source]:
     """Return a source for each kind of result that `folder` holds for any of the photos."""
     names = {path.name for path in folder.iterdir()}
     sources = [
-        Source(f"*{ending}", covered, partial(_read_result, folder, ending))
+        Source(
+            f"*{ending}",
+            covered,
+            partial(_read_result, folder, ending),
+            note=_NOTES.get(ending, ""),
+        )
         for ending in _READERS
         if (covered := [sample for sample in samples if sample.name + ending in names])
     ]
@@ -85,4 +91,9 @@ _READERS: dict[str, Callable[[Path], Prediction]] = {
     ".labels.png": read_label_png,
     ".mat": _read_bsds_result,
     ".png": read_map_png,
+}
+# Nothing in a grey PNG tells labels from strengths.
+_NOTES = {
+    ".png": "Read as soft contour maps, white for 1. If they are label images, these scores mean "
+    "nothing: name them NAME.labels.png"
 }

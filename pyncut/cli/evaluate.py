@@ -11,9 +11,10 @@ import numpy as np
 
 from pyncut import datasets, metrics
 from pyncut._folders import make_folder
-from pyncut._io import write_png
+from pyncut._io import is_own_png, write_png
 from pyncut.cli import _options
 from pyncut.cli._sources import Source, find_results, run_method
+from pyncut.cli._truth import describe_truth
 
 if TYPE_CHECKING:
     from pyncut.metrics import BoundaryScores, RegionScores
@@ -41,7 +42,7 @@ def add_parser(subparsers: _options.Subparsers) -> None:
     )
     source("--method", choices=_METHODS, help="what to run on each photo (default: hierarchy)")
     add("-k", nargs="+", type=count, default=[], help="numbers of segments, scored as levels")
-    add("--model", type=Path, metavar="FILE", help="a detector from 'pyncut train contours'")
+    _options.add_model(parser)
     subset = parser.add_mutually_exclusive_group().add_argument
     subset("--first", type=count, metavar="N", help="score only the first N photos")
     subset("--last", type=count, metavar="N", help="score only the last N photos")
@@ -61,18 +62,23 @@ def run(args: argparse.Namespace) -> int:
     samples = everything[-args.last :] if args.last else everything[: args.first]
     sources = _sources(args, samples, split)
     make_folder(args.output)
+    chart = args.output / "precision_recall.png"
+    if chart.exists() and not is_own_png(chart):
+        raise FileExistsError(f"{chart} is not pyncut's, and would be replaced; choose another -o")
 
     title = args.data.resolve().name + (f", {split}" if split else "")
     curves = {}
     for source in sources:
-        boundaries, regions = _score(source, args)
+        boundaries, regions, n_truths = _score(source, args)
         curves[f"{source.name}, {boundaries.n_images} photos"] = boundaries
         print(f"{source.name} on {title}: {boundaries.n_images} of {len(everything)} photos")
         if n_missing := len(samples) - len(source.samples):
             print(f"Partial: {n_missing} photos have no such result in {args.results}")
+        print(describe_truth(source.samples, n_truths))
+        if source.note:
+            print(source.note)
         print(f"\n{_table(boundaries, regions, source.counts)}\n", flush=True)
 
-    chart = args.output / "precision_recall.png"
     write_png(chart, precision_recall(curves, title))
     print(f"Wrote {chart}")
     return 0
@@ -93,14 +99,17 @@ def _sources(
     return [run_method(method, samples, sorted(set(args.k)), model, args.threads)]
 
 
-def _score(source: Source, args: argparse.Namespace) -> tuple[BoundaryScores, RegionScores | None]:
+def _score(
+    source: Source, args: argparse.Namespace
+) -> tuple[BoundaryScores, RegionScores | None, list[int]]:
     from tqdm import tqdm
 
-    boundaries, regions = [], []
+    boundaries, regions, n_truths = [], [], []
     with tqdm(source.samples, unit="photo", disable=None, leave=False) as bar:
         for sample in bar:
             try:
                 prediction, truths = source.predict(sample), sample.read_segmentations()
+                n_truths.append(len(truths))
                 scores = metrics.boundary_scores(
                     prediction,
                     truths,
@@ -117,7 +126,7 @@ def _score(source: Source, args: argparse.Namespace) -> tuple[BoundaryScores, Re
             except (TypeError, ValueError) as error:
                 raise ValueError(f"photo {sample.name}: {error}") from error
     pooled = metrics.RegionScores.pool(regions) if regions else None
-    return metrics.BoundaryScores.pool(boundaries), pooled
+    return metrics.BoundaryScores.pool(boundaries), pooled, n_truths
 
 
 def _table(boundaries: BoundaryScores, regions: RegionScores | None, counts: Sequence[int]) -> str:

@@ -8,6 +8,8 @@ from pathlib import Path
 from pyncut import datasets
 from pyncut._folders import make_folder
 from pyncut.cli import _options
+from pyncut.cli._truth import describe_truth
+from pyncut.contours.network import ContourModel
 from pyncut.training import DEFAULT_STEPS, train_contours
 
 #: The last photos of BSDS500's val split are kept out of training, to choose settings on.
@@ -44,10 +46,11 @@ def run(args: argparse.Namespace) -> int:
     samples = datasets.load(args.data, "train" if datasets.splits(args.data) else None)
     if datasets.is_bsds500(args.data) and "val" in datasets.splits(args.data):
         samples += datasets.load(args.data, "val")[:-N_HELD_OUT]
-    if args.output.is_dir():
-        raise IsADirectoryError(f"-o names the model's file, but {args.output} is a folder")
+    _check_output(args.output)
     make_folder(args.output.parent)
     checkpoint = args.output.with_name(args.output.name + ".checkpoint")
+    n_truths = [len(sample.read_segmentations()) for sample in samples]
+    print(describe_truth(samples, n_truths), flush=True)
 
     with tqdm(total=args.steps, unit="step", disable=None) as bar:
         model = train_contours(
@@ -62,3 +65,16 @@ def run(args: argparse.Namespace) -> int:
     checkpoint.unlink(missing_ok=True)
     print(f"trained on {len(samples)} photos; wrote {args.output}")
     return 0
+
+
+def _check_output(path: Path) -> None:
+    if path.is_dir():
+        raise IsADirectoryError(f"-o names the model's file, but {path} is a folder")
+    if path.exists():
+        try:
+            ContourModel.load(path)
+        except ValueError as error:
+            raise FileExistsError(
+                f"{path} is not a contour model, and would be replaced; "
+                "choose another -o, or delete the file"
+            ) from error

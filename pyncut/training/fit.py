@@ -48,15 +48,7 @@ def fit(
     data = (example.consensus.numpy().tobytes() for example in examples)
     run = [seed, n_steps, *map(zlib.crc32, data)]
     if checkpoint is not None and checkpoint.exists():
-        saved = torch.load(checkpoint, weights_only=True)
-        if saved["run"] != run:
-            raise ValueError(
-                f"{checkpoint} is from another run, with other photos, steps or seed; "
-                "repeat that run to finish it, or delete the file"
-            )
-        first_step = saved["step"]
-        for part, state in zip(parts, saved["states"], strict=True):
-            part.load_state_dict(state)
+        first_step = _resume(checkpoint, run, parts)
 
     has_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # Others emulate it.
     for step in range(first_step, n_steps):
@@ -82,3 +74,26 @@ def fit(
         if progress is not None:
             progress((step + 1) / n_steps)
     return module.export()
+
+
+def _resume(
+    checkpoint: Path, run: list[int], parts: Sequence[torch.nn.Module | torch.optim.Optimizer]
+) -> int:
+    """Restore the `parts` from a checkpoint of this `run`, and return the step that it reached."""
+    with checkpoint.open("rb") as file:
+        try:
+            saved = torch.load(file, weights_only=True)
+            if saved["run"] == run:
+                for part, state in zip(parts, saved["states"], strict=True):
+                    part.load_state_dict(state)
+                return int(saved["step"])
+        except MemoryError:
+            raise
+        except Exception as error:  # PyTorch has no one class of error for a damaged file.
+            raise ValueError(
+                f"{checkpoint} is damaged, or is no checkpoint; delete the file to start again"
+            ) from error
+    raise ValueError(
+        f"{checkpoint} is from another run, with other photos, steps or seed; "
+        "repeat that run to finish it, or delete the file"
+    )
