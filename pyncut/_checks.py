@@ -57,7 +57,8 @@ def as_real_array(value: ArrayLike, name: str) -> NDArray[Any]:
     return array
 
 
-def as_contour_map(contours: ArrayLike) -> NDArray[np.float32]:
+def as_contour_map(contours: ArrayLike) -> tuple[NDArray[np.float32], float]:
+    """Return the map with a peak of 1, unless it is all zeros, and the unit that it had."""
     array = as_real_array(contours, "contours")
     if array.ndim not in (2, 3):
         raise ValueError(
@@ -66,11 +67,13 @@ def as_contour_map(contours: ArrayLike) -> NDArray[np.float32]:
     if array.size >= 2**31:
         raise ValueError(f"contours may have at most 2**31 - 1 pixels, got shape {array.shape}")
     low, high = float(array.min()), float(array.max())
-    if not high <= float(np.finfo(np.float32).max):
-        raise ValueError(f"contours must be finite as float32, got {high}")
+    if not math.isfinite(high):
+        raise ValueError(f"contours must be finite, got {high}")
     if low < 0:
         raise ValueError(f"contours must not be negative, got {low}; pass magnitudes")
-    return np.ascontiguousarray(array, np.float32)
+    unit = high or 1.0
+    scaled = np.divide(array, unit, dtype=np.result_type(array, np.float32))
+    return np.ascontiguousarray(scaled, np.float32), unit
 
 
 def as_seed(rng: RngLike) -> int:

@@ -95,6 +95,7 @@ def merge_regions(
     cues: Sequence[tuple[Doubles, float, float]],
     size_scale: float,
     size_power: float,
+    speck_area: float,
     context: Context,
     /,
 ) -> tuple[Labels, Floats]: ...

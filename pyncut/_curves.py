@@ -64,7 +64,8 @@ def precision_recall(curves: Mapping[str, BoundaryScores], title: str) -> NDArra
     write(0.5, 1.04, title, "mm")
 
     for row, ((name, scores), colour) in enumerate(zip(curves.items(), itertools.cycle(_COLOURS))):
-        draw.line(place(*curve_points(scores)), colour, 2 * _SCALE, joint="curve")
+        if points := place(*curve_points(scores)):
+            draw.line(points, colour, 2 * _SCALE, joint="curve")
         best = scores.best
         height = 0.04 * (len(curves) - row)
         for centre in (place(best.recall, best.precision), place(0.04, height)):

@@ -20,6 +20,8 @@ CENTRE, CORNER = 0.5, 1.0
 #: Larger images are solved at this size: near that of the photos which the network learned from.
 WORKING_PIXELS = 512 * 512
 
+_SHORT_AXIS = 32
+
 _T = TypeVar("_T", bound=np.generic)
 
 
@@ -34,14 +36,21 @@ def scaled(grid: Grid, scale: float) -> Grid:
 
 
 def fitted(grid: Grid, max_pixels: int | None) -> Grid:
-    """Return the largest grid of the same proportions with at most `max_pixels` pixels."""
+    """Return the largest grid with at most `max_pixels` pixels.
+
+    It has the same proportions, except that a short axis, such as a stack of a few planes, is not
+    shrunk away.
+    """
     if max_pixels is None:
         return grid
-    budget, extents = as_count(max_pixels, "max_pixels"), list(grid)
+    budget, extents = float(as_count(max_pixels, "max_pixels")), list(grid)
     # Shortest axis first, since what one cannot give up falls to the others.
-    for done, axis in enumerate(sorted(range(3), key=grid.__getitem__)):
-        scale = (budget / math.prod(extents)) ** (1 / (3 - done))
-        extents[axis] = max(1, int(extents[axis] * min(scale, 1)))
+    axes = sorted(range(3), key=grid.__getitem__)
+    for done, axis in enumerate(axes):
+        scale = (budget / math.prod(grid[each] for each in axes[done:])) ** (1 / (3 - done))
+        least = min(_SHORT_AXIS, budget ** (1 / (3 - done)))
+        extents[axis] = min(grid[axis], int(max(grid[axis] * scale, least) + 1e-6))
+        budget /= extents[axis]
     return extents[0], extents[1], extents[2]
 
 

@@ -16,15 +16,17 @@ from pyncut._grids import CENTRE, Grid, fill_from_nearest, grid_of
 from pyncut._runtime import require_memory
 
 ChannelAxis = int | Literal["auto"] | None
+Box = tuple[slice, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Image:
-    """A checked image or volume."""
+    """A checked image or volume, cropped to the box around its mask."""
 
     levels: NDArray[np.uint16]  # (planes, rows, cols, channels), up to WHITE_LEVEL; 0 if masked
     mask: NDArray[np.bool_] | None  # (planes, rows, cols)
     shape: tuple[int, ...]  # What the caller's results have.
+    box: Box  # Where `levels` lies in that.
 
     @property
     def grid(self) -> Grid:
@@ -44,6 +46,14 @@ class Image:
         known = shares >= shares.max() / 4  # Smaller shares would magnify the rounding.
         pixels[known] /= shares[known, None]
         return fill_from_nearest(pixels, known).clip(0, 1)
+
+    def uncropped(self, labels: NDArray[np.int32]) -> NDArray[np.int32]:
+        """Return labels on `grid` in the caller's shape, with 0 around the box."""
+        if labels.size == math.prod(self.shape):
+            return labels.reshape(self.shape)
+        whole = np.zeros(self.shape, np.int32)
+        whole[self.box] = labels.reshape(whole[self.box].shape)
+        return whole
 
 
 def opponent(pixels: NDArray[Any]) -> NDArray[Any]:
@@ -69,8 +79,8 @@ def as_image(
     )
     if math.prod(shape) >= 2**31:
         raise ValueError(f"image may have at most 2**31 - 1 pixels, got shape {shape}")
-    array = array.reshape((1,) * (3 - len(shape)) + array.shape)
-    included = _as_mask(mask, shape)
+    included, box = _as_mask(mask, shape)
+    array = array[box][(None,) * (3 - len(shape))]
     if included is not None:
         included = included.reshape(array.shape[:-1])
 
@@ -79,8 +89,8 @@ def as_image(
         if fourth.min() == fourth.max():
             array = array[..., :3]
         elif channel_axis == "auto":
-            return Image(_over_grey(array, included, context), included, shape)
-    return Image(_normalize(array, included, context), included, shape)
+            return Image(_over_grey(array, included, context), included, shape, box)
+    return Image(_normalize(array, included, context), included, shape, box)
 
 
 def _channels_last(array: NDArray[Any], channel_axis: ChannelAxis) -> NDArray[Any]:
@@ -108,18 +118,24 @@ def _channels_last(array: NDArray[Any], channel_axis: ChannelAxis) -> NDArray[An
     return array
 
 
-def _as_mask(mask: ArrayLike | None, shape: tuple[int, ...]) -> NDArray[np.bool_] | None:
+def _as_mask(
+    mask: ArrayLike | None, shape: tuple[int, ...]
+) -> tuple[NDArray[np.bool_] | None, Box]:
+    """Return the mask within the box around it (None if all true there), and that box."""
     if mask is None:
-        return None
+        return None, (slice(None),) * len(shape)
     array = as_real_array(mask, "mask")
     if array.shape != shape:
         raise ValueError(f"mask must have the image's shape {shape}, got {array.shape}")
     if array.dtype.kind == "f" and np.isnan(array).any():
         raise ValueError("mask must be true or false everywhere, got NaN")
-    included = np.ascontiguousarray(array != 0)
+    included = array != 0
     if not included.any():
         raise ValueError("mask excludes every pixel; it must be true where pixels are included")
-    return None if included.all() else included
+    axes = set(range(len(shape)))
+    spans = (np.flatnonzero(included.any(axis=tuple(axes - {axis}))) for axis in sorted(axes))
+    box = tuple(slice(span[0], span[-1] + 1) for span in spans)
+    return None if included[box].all() else np.ascontiguousarray(included[box]), box
 
 
 def _normalize(
@@ -138,9 +154,14 @@ def _over_grey(
 ) -> NDArray[np.uint16]:
     """Lay a transparent image on mid grey, where both black and white objects show."""
     alpha = rgba[..., 3:]
-    opacity = _normalize(alpha, mask, context) / np.float32(_core.WHITE_LEVEL)
-    visible = alpha[..., 0] > 0 if mask is None else mask & (alpha[..., 0] > 0)
-    colour = _normalize(rgba[..., :3], np.ascontiguousarray(visible), context)
+    alpha = alpha if mask is None else np.where(mask[..., None], alpha, 0)
+    if not (alpha.min() >= 0 and np.isfinite(alpha.max())):
+        raise ValueError(
+            "image's alpha must be finite and not negative; if the fourth channel is not alpha, "
+            "pass channel_axis=-1"
+        )
+    opacity = (alpha / alpha.max()).astype(np.float32)
+    colour = _normalize(rgba[..., :3], np.ascontiguousarray(alpha[..., 0] > 0), context)
     ground = 0 if mask is None else ~mask[..., None]
     blended = opacity * colour + (1 - opacity - ground) * (_core.WHITE_LEVEL / 2)
     levels: NDArray[np.uint16] = np.ascontiguousarray(np.rint(blended), np.uint16)

@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
-from PIL.BmpImagePlugin import BmpImageFile
-from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile, PngInfo
 from PIL.PpmImagePlugin import PpmImageFile
 
@@ -67,7 +65,8 @@ def read_image(path: PathLike) -> NDArray[Any]:
     OSError
         If the file cannot be opened.
     ValueError
-        If it is no image, is damaged, or holds several pages or frames.
+        If it is no image, is damaged, or holds several pages or frames, or exceeds Pillow's limit
+        ``PIL.Image.MAX_IMAGE_PIXELS``, which by default refuses 179 megapixels.
     MemoryError
         If its pixels cannot fit in memory.
 
@@ -146,19 +145,8 @@ def _as_plane(value: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def _decode(file: BinaryIO) -> NDArray[Any]:
-    # Image.open warns at 89 megapixels and refuses 179, fewer than some phones take, and its limit
-    # can only be changed for the whole process. For these formats the limit is memory instead.
-    for reader in (JpegImageFile, PngImageFile, BmpImageFile):
-        file.seek(0)
-        try:
-            picture = reader(file)
-        except SyntaxError:  # Pillow's way to say "another format".
-            continue
-        return _from_pillow(picture, file)
-
     import tifffile
 
-    file.seek(0)
     try:
         tiff = tifffile.TiffFile(file)
     except tifffile.TiffFileError:
@@ -173,10 +161,13 @@ def _open(file: BinaryIO) -> ImageFile:
         return Image.open(file, formats=[name for name in _FORMATS if name in Image.OPEN])
     except UnidentifiedImageError:
         raise ValueError(f"it is damaged, or is none of {', '.join(_FORMATS)}") from None
+    except Image.DecompressionBombError:
+        raise ValueError("it has more pixels than PIL.Image.MAX_IMAGE_PIXELS allows") from None
 
 
 def _from_pillow(picture: ImageFile, file: BinaryIO) -> NDArray[Any]:
-    if picture.format != "TIFF" and getattr(picture, "is_animated", False):
+    # In these two, further frames are previews, or a phone's depth and gain maps.
+    if picture.format not in ("TIFF", "MPO") and getattr(picture, "is_animated", False):
         raise ValueError("it is an animation; save the frame you want as an image of its own")
     _require_room(picture.height, picture.width, 4)
     if (deep := _deep_colour(picture, file)) is not None:

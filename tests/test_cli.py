@@ -151,3 +151,10 @@ def test_start_up_imports_nothing_heavy():
     loaded = python("-c", "import sys, pyncut.cli; print(*sys.modules)").stdout.split()
     assert "pyncut.cli" in loaded
     assert {"imagecodecs", "matplotlib", "skimage", "tifffile", "torch", "tqdm"}.isdisjoint(loaded)
+
+
+def test_pillows_limit_binds_the_library_but_not_the_command(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    with pytest.raises(ValueError, match="MAX_IMAGE_PIXELS"):
+        read_image("quad.png")
+    assert run("segment quad.png -k 4 -o out") == 0

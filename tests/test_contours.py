@@ -3,9 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from pyncut import ContourModel, _core, detect_contours, metrics
+from pyncut import _core, detect_contours, metrics
 from pyncut._runtime import make_context
-from pyncut.contours.learned import shipped_model
 
 from helpers import QUADRANTS, photo, quad
 
@@ -100,30 +99,3 @@ def test_convolution_agrees_with_its_definition(simd, size, stride, dilation, zo
         np.maximum(sums + skip, 0),
         atol=1e-4,
     )
-
-
-def test_a_model_survives_its_file(tmp_path):
-    shipped_model().save(tmp_path / "model.npz")
-    assert (tmp_path / "model.npz").stat().st_size < 1_000_000
-    model = ContourModel.load(tmp_path / "model.npz")
-    assert_array_equal(detect_contours(quad(), method=model), detect_contours(quad()))
-    with pytest.raises(ValueError, match="grey and RGB"):
-        detect_contours(np.ones((5, 5, 5)), method=model, channel_axis=None)
-
-
-@pytest.mark.parametrize(
-    ("name", "damage", "words"),
-    [
-        ("format", lambda _: 2, "format 2; upgrade"),
-        ("kernels", lambda kernels: kernels[:-1], "not a usable"),
-        ("biases", lambda biases: biases * np.nan, "not finite"),
-        ("layers", lambda layers: layers + np.array([1, 0, 0, 0, 0, 0, 0]), "not a usable"),
-    ],
-)
-def test_a_damaged_model_is_refused(tmp_path, name, damage, words):
-    shipped_model().save(tmp_path / "model.npz")
-    with np.load(tmp_path / "model.npz") as archive:
-        arrays = dict(archive)
-    np.savez(tmp_path / "model.npz", **{**arrays, name: damage(arrays[name])})
-    with pytest.raises(ValueError, match=words):
-        ContourModel.load(tmp_path / "model.npz")

@@ -32,6 +32,22 @@ def star_of_cliques():
     return sparse.kron(np.eye(80), clique(6)) + sparse.kron(hub + hub.T, np.diag([0.1] + [0] * 5))
 
 
+def bridged(parts, ends, weight=1.0):
+    graph = sparse.block_diag(parts).tolil()
+    for a, b in ends:
+        graph[a, b] = graph[b, a] = weight
+    return graph.tocsr()
+
+
+def star(n):
+    return bridged([sparse.csr_array((n, n))], [(0, leaf) for leaf in range(1, n)])
+
+
+def two_faint_blocks(n):
+    side = np.arange(n) % 2
+    return np.where(side[:, None] == side, 1, 0.8)
+
+
 GRAPHS = {
     "pixels": pixels,
     "grid": lambda: grid(30, 30),
@@ -42,6 +58,11 @@ GRAPHS = {
     "self-links": lambda: grid(20, 30) + sparse.diags_array(1e3 * (np.arange(600) % 97 == 0)),
     "78 equal values": star_of_cliques,
     "complete": lambda: clique(200),
+    "two faint blocks": lambda: two_faint_blocks(400),
+    "linked faint blocks": lambda: bridged([two_faint_blocks(150)] * 3, [(0, 150), (1, 300)], 1e-3),
+    "stars on a grid": lambda: bridged(
+        [grid(25, 24), *[star(100)] * 3], [(0, 600), (310, 700), (599, 800)]
+    ),
 }
 
 
@@ -81,6 +102,18 @@ def test_repeated_values_are_all_found(solver, tol):
     assert_allclose(values, [0, 0.00664571, 0.00664571], rtol=max(tol, 1e-6))
     values = spectral_embedding(ring(200), 5, solver=solver, tol=tol).values
     assert_within(values, 1 - np.cos(2 * np.pi * np.array([0, 1, 1, 2, 2]) / 200), tol)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_one_value_below_a_vast_cluster_is_found(solver):
+    assert_within(spectral_embedding(two_faint_blocks(1500), 2, solver=solver).values, [0, 8 / 9], 0.01)
+    stars = bridged([star(800)] * 2, [(0, 800)])
+    assert_within(spectral_embedding(stars, 2, solver=solver).values, [0, 1 / 800], 0.01)
+
+
+def test_hundreds_of_vectors():
+    graph = grid(20, 25)
+    assert_within(spectral_embedding(graph, 200).values, dense_values(graph), 1e-9)
 
 
 def test_multilevel_needs_few_products_on_a_photo():

@@ -69,6 +69,12 @@ def test_perfect_results_of_each_kind(evaluate, monkeypatch, ending, write, has_
         assert chart.mode == "RGB"
 
 
+def test_a_detector_that_finds_nothing_scores_zero(evaluate):
+    for name in "abc":
+        write_map(f"results/{name}.contours.png", 0 * OUTLINE)
+    assert "Boundary F 0.0000 0.0000" in evaluate("--results results -o out")
+
+
 def test_missing_results_are_reported(evaluate):
     write_labels("results/c.labels.png", TRUTH)
     assert "1 of 3 photos Partial: 2 photos have no such result" in evaluate("--results results")

@@ -176,10 +176,8 @@ def test_an_animation_is_refused_but_a_phone_photo_with_a_second_picture_is_not(
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif"])
-def test_memory_limits_the_size_and_pillow_does_not(tmp_path, monkeypatch, name):
+def test_memory_limits_the_size(tmp_path, monkeypatch, name):
     Image.new("RGB", (100, 80)).save(tmp_path / name)
-    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
-    assert read_image(tmp_path / name).shape == (80, 100, 3)
     monkeypatch.setattr(_runtime, "_memory_limit", lambda: 10_000)
     with pytest.raises(MemoryError, match="80 x 100"):
         read_image(tmp_path / name)

@@ -48,11 +48,11 @@ Array<double> means_of(const Array<Node>& labels, const Array<float>& values) {
 
 py::tuple merged(const Array<Node>& labels, const Array<float>& contours,
                  const std::vector<std::tuple<Array<double>, double, double>>& cues,
-                 double size_scale, double size_power, const Context& context) {
+                 double size_scale, double size_power, double speck_area, const Context& context) {
     const auto view = as_grid(labels);
     require(as_grid(contours).shape == view.shape, "expected one contour value per pixel");
     const Node n_regions = count_labels(labels);
-    MergeRule rule{{}, size_scale, size_power};
+    MergeRule rule{{}, size_scale, size_power, speck_area};
     for (const auto& [means, floor, power] : cues) {
         require(as_matrix(means).n_rows == n_regions, "expected one mean per region");
         rule.cues.push_back({as_matrix(means), floor, power});

@@ -10,15 +10,20 @@ void load_lapack() {
     static bool loaded = false;
     if (loaded) return;
     const py::capsule capsule =
-        py::module_::import("scipy.linalg.cython_lapack").attr("__pyx_capi__")["dsbev"];
-    const std::string real = "__pyx_t_5scipy_6linalg_13cython_lapack_d *";
-    const std::string expected = "void (char *, char *, int *, int *, " + real + ", int *, " +
-                                 real + ", " + real + ", int *, " + real + ", int *)";
+        py::module_::import("scipy.linalg.cython_lapack").attr("__pyx_capi__")["dstevx"];
+    std::string expected;
+    for (const char type : std::string_view("cciddddiididdidiii")) {  // Of each argument.
+        expected += expected.empty() ? "void (" : ", ";
+        expected += type == 'c'   ? "char *"
+                    : type == 'i' ? "int *"
+                                  : "__pyx_t_5scipy_6linalg_13cython_lapack_d *";
+    }
+    expected += ")";
     if (capsule.name() != expected) {
-        throw py::import_error(std::string("SciPy's dsbev has an unknown signature: ") +
+        throw py::import_error(std::string("SciPy's dstevx has an unknown signature: ") +
                                capsule.name());
     }
-    if (!loaded) use_lapack({reinterpret_cast<decltype(Lapack::dsbev)>(capsule.get_pointer())});
+    if (!loaded) use_lapack({reinterpret_cast<decltype(Lapack::dstevx)>(capsule.get_pointer())});
     loaded = true;
 }
 
@@ -26,9 +31,7 @@ py::tuple embed(const Graph& graph, Index n_vectors, const std::string& solver, 
                 Index max_products, std::uint64_t seed, const Context& context) {
     require(n_vectors > 0 && n_vectors <= graph.size, "expected at most one vector per node");
     load_lapack();
-    const Solver choice = solver == "lanczos"      ? Solver::lanczos
-                          : solver == "multilevel" ? Solver::multilevel
-                                                   : Solver::automatic;
+    const Solver choice = solver == "lanczos" ? Solver::lanczos : Solver::multilevel;
     Array<double> vectors({graph.size, n_vectors});
     const auto view = as_mutable_matrix(vectors);
     const Spectrum spectrum = without_gil([&] {

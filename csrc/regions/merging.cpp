@@ -53,6 +53,8 @@ class RegionGraph {
         const double bulk = areas_[a] * areas_[b] / (areas_[a] + areas_[b]) / total_area_;
         double result =
             strength / length * std::pow(bulk / (bulk + rule_.size_scale), rule_.size_power);
+        const double smaller = std::min(areas_[a], areas_[b]);
+        if (smaller < rule_.speck_area) result *= std::pow(smaller / rule_.speck_area, 3);
         for (Index k = 0; k < std::ssize(means_); ++k) {
             double squares = 0.0;
             for (Index c = 0; c < means_[k].n_cols; ++c)

@@ -23,10 +23,11 @@ struct Cue {
 
 /// A boundary's strength is its mean contour, times the cues, times
 /// `(bulk / (bulk + size_scale)) ^ size_power`. The bulk of regions with shares a and b of the
-/// whole is `a b / (a + b)`, so slivers and specks go first.
+/// whole is `a b / (a + b)`, so slivers go first. Below `speck_area` pixels, a region
+/// is discounted steeply besides.
 struct MergeRule {
     std::vector<Cue> cues;
-    double size_scale, size_power;
+    double size_scale, size_power, speck_area;
 };
 
 /// The mean of `values` over each region of `labels` (from 0; negative is outside).

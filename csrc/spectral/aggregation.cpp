@@ -11,10 +11,12 @@
 namespace pyncut {
 namespace {
 
-constexpr double strong_share = 0.25;  // Of a node's strongest link, for it to depend on another.
-constexpr float reach =
-    1.2f;                     // Of a seed, in units of a node's spread: about 4 x 4 pixels a group.
-constexpr double give = 3.5;  // Exactly 2 for pairs on a path, and 4 for 2 x 2 blocks on a grid.
+/// Of a node's strongest link, for it to depend on another.
+constexpr double strong_share = 0.25;
+/// Of a seed, in units of a node's spread: about 4 x 4 pixels a group.
+constexpr float reach = 1.2f;
+/// Exactly 2 for pairs on a path, and 4 for 2 x 2 blocks on a grid.
+constexpr double give = 3.5;
 
 /// Random vectors after a Jacobi step. Nodes that many paths join end up close in them, and
 /// nodes on two sides of a bottleneck do not, however strong the link through it (Ron, Safro and
@@ -68,6 +70,30 @@ class Probes {
     Matrix<float> values_;
 };
 
+/// Whether a fair share of a node's links lead to `other` or to neighbours that the two have in
+/// common. The probes cannot tell: two hubs look alike in them, even if their link is a bridge, and
+/// a group across a bridge would hide a low mode.
+template <class Weight>
+bool leans_on(const SparseGraph<Weight>& graph, const Degrees& degrees, Index node, Index other) {
+    const Node* all = graph.neighbours.data();
+    const Node *theirs = all + graph.starts[other], *last = all + graph.starts[other + 1] - 1;
+    double missing = degrees.outward[node] / 8;
+    for (Index link = graph.starts[node]; link < graph.starts[node + 1] && missing > 0; ++link) {
+        const Node next = all[link];
+        if (theirs < last && *theirs < next && *++theirs < next)
+            theirs = std::lower_bound(theirs, last, next);
+        if (next == other) {
+            missing -= graph.weights[link];
+        } else if (next == *theirs && next != node) {
+            missing -= std::min(graph.weights[link], graph.weights[theirs - all]);
+        }
+    }
+    return missing <= 0;
+}
+
+/// Pixels that are near share their neighbours.
+bool leans_on(const StencilGraph&, const Degrees&, Index, Index) { return true; }
+
 template <class Graph>
 Grouping aggregate_of(const Graph& graph, const Degrees& degrees, const Probes& probes,
                       CoarseningFor use, const Context& context) {
@@ -106,9 +132,19 @@ Grouping aggregate_of(const Graph& graph, const Degrees& degrees, const Probes& 
             if (may_join(other)) seed[other] = static_cast<Node>(node), distance[other] = apart;
         }
     }
+    const auto may_pair = [&](Index node, Index other) {
+        return use == CoarseningFor::preconditioner || other == node ||
+               leans_on(graph, degrees, node, other);
+    };
+    parallel_for(n, node_grain(graph), context, [&](Index begin, Index end) {
+        for (Index node = begin; node < end; ++node) {
+            if (!may_pair(node, seed[node])) seed[node] = static_cast<Node>(node);
+        }
+    });
     for (const Node each : seed) ++count[each];
 
-    // A seed left alone joins its nearest strong neighbour, so every level at least halves.
+    // A seed left alone joins its nearest strong neighbour, so a preconditioner's levels at least
+    // halve.
     for (Index node = 0; node < n; ++node) {
         if (node % 1024 == 0) context.poll();
         if (count[node] != 1 || !may_join(node)) continue;
@@ -118,6 +154,7 @@ Grouping aggregate_of(const Graph& graph, const Degrees& degrees, const Probes& 
             const float apart = probes.squared_distance(node, other);
             if (apart < least && is_strong(node, weight)) nearest = other, least = apart;
         });
+        if (!may_pair(node, nearest)) continue;
         --count[node];
         ++count[seed[node] = seed[nearest]];
     }

@@ -10,14 +10,17 @@ namespace pyncut {
 template <class Real>
 class Convergence {
   public:
-    /// An iteration has stalled after `patience` rounds without a gain.
-    Convergence(const Target& target, int patience, const Context& context)
-        : target_(target), patience_(patience), context_(context) {}
+    /// No estimate is believed in the first `n_blind` rounds. Where most of the spectrum is one
+    /// cluster, random vectors have small residuals, and the values below it take some rounds to
+    /// emerge. An iteration has stalled after `patience` further rounds without a gain.
+    Convergence(const Target& target, int n_blind, int patience, const Context& context)
+        : target_(target), n_blind_(n_blind), patience_(patience), context_(context) {}
 
     /// Takes `error(i)`, an estimate of how far value i is off, and sets `pairs.converged`. In
     /// float it also ends, unconverged, once it is clear that double is needed.
     template <class Error>
     bool ends(Eigenpairs<Real>& pairs, const Error& error) {
+        if (n_blind_-- > 0) return !std::isfinite(pairs.values[target_.n_wanted - 1]);
         // The largest ratios of what there is to what is allowed.
         double of_values = 0.0, of_residuals = 0.0;
         for (Index i = 0; i < target_.n_wanted; ++i) {
@@ -49,6 +52,7 @@ class Convergence {
     static constexpr double float_resolution = 1e-8;
 
     const Target& target_;
+    Index n_blind_;
     int patience_;
     const Context& context_;
     double least_ = HUGE_VAL, most_ = 0.0, last_ = HUGE_VAL;

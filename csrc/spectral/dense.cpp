@@ -1,36 +1,107 @@
 #include "spectral/dense.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "spectral/tall.hpp"
 #include "support/parallel.hpp"
 
 namespace pyncut {
 namespace {
+
 Lapack lapack;
+
+double dot(const double* a, const double* b, Index n) {
+    return std::transform_reduce(a, a + n, b, 0.0);  // Several chains, in a fixed order.
 }
+
+struct Tridiagonal {
+    std::vector<double> diagonal, beside;
+};
+
+/// Reduces an upper triangle by Householder reflections `I - v v'`. Each row's v is left to the
+/// right of its diagonal entry.
+Tridiagonal tridiagonalize(MatrixView<double> a, Index n, const Context& context) {
+    std::vector<double> diagonal(n), beside(n), w(n);
+    for (Index k = 0; k < n; ++k) {
+        context.poll();
+        double* v = a[k];
+        diagonal[k] = v[k];
+        const double norm = std::sqrt(dot(v + k + 1, v + k + 1, n - k - 1));
+        if (norm < 1e-150) {  // The matrix splits here, or the squares underflow.
+            std::fill(v + k + 1, v + n, 0.0);
+            continue;
+        }
+        beside[k] = -std::copysign(norm, v[k + 1]);
+        v[k + 1] -= beside[k];
+        const double scale = 1 / std::sqrt(norm * std::abs(v[k + 1]));
+        for (Index i = k + 1; i < n; ++i) v[i] *= scale, w[i] = 0.0;
+
+        // A becomes A - v w' - w v', with w = A v - v (v' A v) / 2.
+        for (Index i = k + 1; i < n; ++i) {
+            const double *row = a[i], vi = v[i];
+            w[i] += dot(row + i, v + i, n - i);
+            for (Index j = i + 1; j < n; ++j) w[j] += row[j] * vi;
+        }
+        const double half = dot(v + k + 1, w.data() + k + 1, n - k - 1) / 2;
+        for (Index i = k + 1; i < n; ++i) w[i] -= half * v[i];
+        for (Index i = k + 1; i < n; ++i) {
+            double* row = a[i];
+            const double vi = v[i], wi = w[i];
+            for (Index j = i; j < n; ++j) row[j] -= vi * w[j] + wi * v[j];
+        }
+    }
+    return {std::move(diagonal), std::move(beside)};
+}
+
+/// The lowest `count` pairs or more, with vectors padded to `width`.
+SymmetricEigen tridiagonal_eigen(const Tridiagonal& matrix, Index count, Index width) {
+    auto [diagonal, beside] = matrix;  // LAPACK may rescale them.
+    const Index n = std::ssize(diagonal);
+    SymmetricEigen result{std::vector<double>(n), Matrix<double>(count, width, 0.0)};
+    char with_vectors = 'V', by_index = 'I';
+    int order = int(n), first = 1, last = int(count), stride = int(width), n_found, info;
+    double unused = 0.0, default_tolerance = 0.0;
+    std::vector<double> work(5 * n);
+    std::vector<int> integers(5 * n), failures(n);
+    lapack.dstevx(&with_vectors, &by_index, &order, diagonal.data(), beside.data(), &unused,
+                  &unused, &first, &last, &default_tolerance, &n_found, result.values.data(),
+                  result.vectors.data, &stride, work.data(), integers.data(), failures.data(),
+                  &info);
+    if (info == 0 && n_found == last) return result;
+    // Inverse iteration can fail among many equal values. Asked for all pairs, LAPACK uses QR.
+    if (count < n) return tridiagonal_eigen(matrix, n, width);
+    throw std::runtime_error("LAPACK's dstevx did not converge");
+}
+
+}  // namespace
 
 void use_lapack(const Lapack& routines) { lapack = routines; }
 
-// The band solver works by plane rotations alone. The dense ones call routines for which a BLAS
-// starts its own threads, which would compete with ours and let their count change our bits.
-SymmetricEigen symmetric_eigen(MatrixView<const double> matrix, Index n) {
-    if (!lapack.dsbev) throw std::logic_error("use_lapack has not been called");
-    SymmetricEigen result{std::vector<double>(n), Matrix<double>(n, matrix.n_cols, 0.0)};
-    if (n == 0) return result;
-    std::vector<double> band(n * n), work(3 * n);
-    for (Index row = 0; row < n; ++row)
-        std::copy(matrix[row] + row, matrix[row] + n, &band[row * n]);
-    if (!std::ranges::all_of(band, [](double value) { return std::isfinite(value); })) {
+// LAPACK gets only the tridiagonal matrix. Its dense solvers cannot be cancelled, and a BLAS starts
+// its own threads for them, which would compete with ours and let their count change our bits.
+SymmetricEigen symmetric_eigen(MatrixView<double> matrix, Index n, Index count,
+                               const Context& context) {
+    if (!lapack.dstevx) throw std::logic_error("use_lapack has not been called");
+    if (count == 0) return {};
+    const Tridiagonal reduced = tridiagonalize(matrix, n, context);
+    if (!std::isfinite(std::reduce(reduced.diagonal.begin(), reduced.diagonal.end()))) {
         throw std::range_error("the graph's weights span too wide a range; drop the weakest");
     }
+    SymmetricEigen result = tridiagonal_eigen(reduced, count, matrix.n_cols);
+    result.values.resize(count);
+    result.vectors.n_rows = count;
 
-    char with_vectors = 'V', lower = 'L';
-    int order = static_cast<int>(n), bandwidth = order - 1, info = 0;
-    int stride = static_cast<int>(matrix.n_cols);
-    lapack.dsbev(&with_vectors, &lower, &order, &bandwidth, band.data(), &order,
-                 result.values.data(), result.vectors.data, &stride, work.data(), &info);
-    if (info != 0) throw std::runtime_error("LAPACK's dsbev did not converge");
+    parallel_for(count, n < 100 ? count : 8, context, [&](Index begin, Index end) {
+        for (Index k = n - 1; k-- > 0;) {
+            const double* v = matrix[k] + k + 1;
+            for (Index pair = begin; pair < end; ++pair) {
+                double* x = result.vectors[pair] + k + 1;
+                const double along = dot(v, x, n - k - 1);
+                for (Index i = 0; i < n - k - 1; ++i) x[i] -= along * v[i];
+            }
+        }
+    });
     return result;
 }
 
@@ -51,7 +122,8 @@ Matrix<double> transposed(MatrixView<const double> matrix) {
     return result;
 }
 
-Orthonormalizer orthonormalizer(MatrixView<const double> gram, double threshold) {
+Orthonormalizer orthonormalizer(MatrixView<const double> gram, double threshold,
+                                const Context& context) {
     const Index n = gram.n_rows;
     Orthonormalizer result{Matrix<double>(n, n, 0.0)};
     std::vector<double> column(n);
@@ -62,8 +134,7 @@ Orthonormalizer orthonormalizer(MatrixView<const double> gram, double threshold)
         double remainder = gram[j][j];
         for (Index k = 0; k < result.rank; ++k) {
             const double* earlier = result.rows[k];
-            double overlap = 0.0;
-            for (Index i = 0; i < j; ++i) overlap += earlier[i] * column[i];
+            const double overlap = dot(earlier, column.data(), j);
             for (Index i = 0; i < j; ++i) next[i] -= overlap * earlier[i];
             remainder -= overlap * overlap;
         }
@@ -72,6 +143,7 @@ Orthonormalizer orthonormalizer(MatrixView<const double> gram, double threshold)
         const bool keep = remainder > threshold * ingredients;
         for (Index i = 0; i <= j; ++i) next[i] = keep ? next[i] / std::sqrt(remainder) : 0.0;
         result.rank += keep;
+        context.poll();
     }
     return result;
 }

@@ -11,8 +11,9 @@ namespace pyncut {
 
 /// The LAPACK routines that the core needs. Its host supplies them before the first solve.
 struct Lapack {
-    void (*dsbev)(char* jobz, char* uplo, int* n, int* kd, double* ab, int* ldab, double* w,
-                  double* z, int* ldz, double* work, int* info) = nullptr;
+    void (*dstevx)(char* jobz, char* range, int* n, double* d, double* e, double* vl, double* vu,
+                   int* il, int* iu, double* abstol, int* m, double* w, double* z, int* ldz,
+                   double* work, int* iwork, int* ifail, int* info) = nullptr;
 };
 
 void use_lapack(const Lapack& routines);
@@ -22,8 +23,10 @@ struct SymmetricEigen {
     Matrix<double> vectors;      // One per row, as wide as the input.
 };
 
-/// Decomposes the leading `n` x `n` part of a matrix, reading its upper triangle.
-SymmetricEigen symmetric_eigen(MatrixView<const double> matrix, Index n);
+/// The lowest `count` pairs of the leading `n` x `n` part of a matrix. It reads the upper
+/// triangle, and overwrites it.
+SymmetricEigen symmetric_eigen(MatrixView<double> matrix, Index n, Index count,
+                               const Context& context);
 
 Matrix<double> product(MatrixView<const double> a, MatrixView<const double> b,
                        const Context& context);
@@ -38,6 +41,7 @@ struct Orthonormalizer {
     Index rank = 0;
 };
 
-Orthonormalizer orthonormalizer(MatrixView<const double> gram, double threshold);
+Orthonormalizer orthonormalizer(MatrixView<const double> gram, double threshold,
+                                const Context& context);
 
 }  // namespace pyncut

@@ -28,8 +28,7 @@ Spectrum solve(const Problem& problem, const Target& target, Solver solver,
                MatrixView<double> vectors, const Context& context) {
     const bool small = is_small(problem, target.n_wanted);
     std::optional<Levels> levels;
-    if (!small &&
-        (solver == Solver::multilevel || (solver == Solver::automatic && problem.size() > 1000))) {
+    if (!small && solver == Solver::multilevel) {
         if (auto coarse = problem.coarsen(CoarseningFor::eigenvectors, context)) {
             levels.emplace(problem, std::move(*coarse), context);
         }

@@ -5,7 +5,7 @@
 
 namespace pyncut {
 
-enum class Solver { automatic, lanczos, multilevel };
+enum class Solver { lanczos, multilevel };
 
 struct Spectrum {
     std::vector<double> values, residuals;

@@ -63,30 +63,39 @@ struct Filter {
     }
 };
 
+/// With S = M^-1/2 L M^-1/2 and P the projector in those coordinates, it decomposes
+/// `P S P + penalty (I - P)`, in which all that is not feasible comes last.
 template <class Real>
 Eigenpairs<Real> solve_dense(const Problem& problem, Index width, const Context& context) {
-    const Index n = problem.size();
+    const Index n = problem.size(), count = std::min(width, n - problem.n_constraints());
+    const auto mass = problem.mass();
+    const double penalty = 2 * problem.upper_bound();
     const Subspace<double> exact(problem, context);
     Block<double> all(n, round_up(n, simd_padding)), best(n, width);
     std::ranges::fill(all.x.flat(), 0.0);
-    for (Index i = 0; i < n; ++i) all.x[i][i] = 1 / std::sqrt(problem.mass()[i]);
-
-    // The projector's eigenvectors of value 1 are an orthonormal basis of the feasible space.
+    for (Index i = 0; i < n; ++i) all.x[i][i] = 1 / std::sqrt(mass[i]);
     problem.project(all.x, context);
-    Matrix<double> projector(n, all.width());
+    exact.multiply(all);
     for (Index i = 0; i < n; ++i) {
-        for (Index j = 0; j < n; ++j) projector[i][j] = -std::sqrt(problem.mass()[i]) * all.x[i][j];
+        for (Index j = 0; j < n; ++j) all.lx[i][j] /= mass[i];
     }
-    const auto feasible = symmetric_eigen(projector, n).vectors;
+    problem.project(all.lx, context);
     for (Index i = 0; i < n; ++i) {
-        for (Index j = 0; j < n; ++j) {
-            all.x[i][j] = j < n - problem.n_constraints()
-                              ? feasible[j][i] / std::sqrt(problem.mass()[i])
-                              : 0.0;
+        for (Index j = i; j < n; ++j) {
+            all.lx[i][j] = std::sqrt(mass[i]) * (all.lx[i][j] - penalty * all.x[i][j]);
         }
+        all.lx[i][i] += penalty;
     }
 
-    Eigenpairs<Real> pairs{Block<Real>(n, width), exact.extract({&all}, best), {}, 1, true};
+    auto [values, vectors] = symmetric_eigen(all.lx, n, count, context);
+    for (double& value : values) value = std::max(value, 0.0);
+    values.resize(width, std::numeric_limits<double>::infinity());
+    for (Index i = 0; i < n; ++i) {
+        for (Index c = 0; c < width; ++c)
+            best.x[i][c] = c < count ? vectors[c][i] / std::sqrt(mass[i]) : 0.0;
+    }
+    exact.multiply(best);
+    Eigenpairs<Real> pairs{Block<Real>(n, width), std::move(values), {}, 2, true};
     std::ranges::copy(best.x.flat(), pairs.vectors.x.data);
     std::ranges::copy(best.lx.flat(), pairs.vectors.lx.data);
     Subspace<Real>(problem, context).measure(pairs);
@@ -124,7 +133,7 @@ Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Con
                      gap = (pairs.values.back() - pairs.values[i]) / 2;
         return std::isfinite(gap) && gap > residual ? residual * residual / gap : residual;
     };
-    Convergence<Real> convergence(target, 3, context);
+    Convergence<Real> convergence(target, 2, 3, context);
     while (true) {
         subspace.measure(pairs);
         const Index max_degree =

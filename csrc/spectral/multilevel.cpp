@@ -40,7 +40,7 @@ void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<
     const Subspace<Real> subspace(problem, context);
     Multigrid<Real> multigrid(levels, level, width, context);
     Block<Real> correction(n, width), step;
-    Convergence<Real> convergence(target, 10, context);
+    Convergence<Real> convergence(target, level > 0 ? 4 : 0, 10, context);
 
     // The shift keeps nearly separate pieces from magnifying rounding errors without bound.
     const auto shift = [&] { return 0.1 * pairs.values[target.n_wanted - 1] + 1e-13; };

@@ -118,8 +118,10 @@ void align(const Points& points, Fit& fit, const Context& context) {
                                });
     const MatrixView<double> sums{totals.data(), width, width};
     const auto columns = transposed(sums);
-    const auto [values, vectors] =
-        symmetric_eigen(product(columns, sums, context), points.n_classes);
+    const auto [values, found] = symmetric_eigen(product(columns, sums, context), points.n_classes,
+                                                 points.n_classes, context);
+    const Matrix<double> vectors(width, width, 0.0);
+    std::ranges::copy(found.flat(), vectors.data);
     const Matrix<double> scaled = transposed(vectors);
     for (Index k = 0; k < points.n_classes; ++k) {
         const double scale = values[k] > 1e-14 * values.back() ? 1 / std::sqrt(values[k]) : 0.0;

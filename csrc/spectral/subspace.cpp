@@ -33,11 +33,11 @@ RitzPairs solve_projected(MatrixView<double> stiffness, MatrixView<const double>
     for (Index i = 0; i < n; ++i) {
         for (Index j = 0; j < i; ++j) stiffness[i][j] = stiffness[j][i];
     }
-    const auto [rows, rank] = orthonormalizer(gram, threshold);
+    const auto [rows, rank] = orthonormalizer(gram, threshold, context);
     const auto reduced = product(product(rows, stiffness, context), transposed(rows), context);
-    auto [values, vectors] = symmetric_eigen(reduced, rank);
+    auto [values, vectors] = symmetric_eigen(reduced, rank, std::min(count, rank), context);
     Matrix<double> lowest(count, n, 0.0);
-    std::copy_n(vectors.data, std::min(count, rank) * n, lowest.data);
+    std::ranges::copy(vectors.flat(), lowest.data);
     values.resize(count, std::numeric_limits<double>::infinity());
     for (double& value : values) value = std::max(value, 0.0);
     return {std::move(values), transposed(product(lowest, rows, context))};
@@ -103,7 +103,7 @@ void Subspace<Real>::orthonormalize(const Basis& basis) const {
             add_gram<Real>(x.rows(begin, end), weighted(x, begin, end), sums, width);
         });
     const auto transform = rounded<Real>(
-        transposed(orthonormalizer({gram.data(), width, width}, dependence<Real>).rows));
+        transposed(orthonormalizer({gram.data(), width, width}, dependence<Real>, context_).rows));
     parallel_for(n, run_length, context_, [&](Index begin, Index end) {
         const Matrix<Real> run(end - begin, width);
         combine<Real>(x.rows(begin, end), transform.data, run, false);

@@ -12,6 +12,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from PIL import Image
+
 from pyncut._folders import report
 from pyncut.cli import contours, evaluate, segment, train
 
@@ -22,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line on `argv` (by default the process's own), and return the exit status."""
     # tifffile logs what it finds wrong with a file before it raises the error that we report.
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    Image.MAX_IMAGE_PIXELS = None  # Phones take more. What cannot fit in memory is still refused.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: report("warning", message)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,7 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyncut import _core
 from pyncut._checks import check_choice
-from pyncut._grids import CORNER, WORKING_PIXELS, Grid, fitted, half_shifted, scaled, shifted
+from pyncut._grids import (
+    CORNER,
+    WORKING_PIXELS,
+    Grid,
+    fitted,
+    grid_of,
+    half_shifted,
+    scaled,
+    shifted,
+)
 from pyncut._image import ChannelAxis, Image, as_image, opponent
 from pyncut._runtime import Progress, make_context, require_memory
 from pyncut.contours.learned import predict, shipped_model
@@ -21,6 +31,12 @@ Method = Literal["learned", "energy"] | ContourModel
 
 #: About half the width of the network's ridges, in its own pixels.
 _RIDGE_SPAN = 2
+
+#: A unit step has energy 1. Weaker peaks than this are shading or rounding, and are not magnified.
+_FAINTEST_PEAK = 0.2
+
+#: The network pads a narrower strip to many times its size, and has seen nothing like it.
+_LEAST_SIDE = 8
 
 
 def detect_contours(
@@ -40,8 +56,9 @@ def detect_contours(
         Grey, RGB(A) or with any channels, of any real dtype and range.
     method : {"learned", "energy"} or ContourModel
         "learned" is a small network that marks the boundaries people would draw, and passes over
-        texture. It reads grey and RGB pictures; volumes and other channel counts get "energy", a
-        bank of oriented quadrature filters that marks every edge by its contrast.
+        texture. It reads grey and RGB pictures. Volumes, other channel counts and strips under 8
+        pixels wide get "energy", a bank of oriented quadrature filters that marks every edge by
+        its contrast.
     channel_axis : int, None or "auto"
         The axis of the channels, or None if there is none. "auto" accepts a 2-D array, or a 3-D
         one whose last axis is 1, 3 or 4 long.
@@ -74,17 +91,32 @@ def detect_contours(
     else:
         soft = soft_contours(checked, model, grid, [1.0], context.stage(0, 0.9))
         span = round(_RIDGE_SPAN * max(checked.grid) / max(grid))
-        full = _core.resize(soft, checked.grid, CORNER, context)
+        full = _enlarged(soft, checked.grid, context)
         thin = _core.thin_ridges(full[0], span, context)
     context.report(1)
     return thin.reshape(checked.shape)
 
 
+def _enlarged(soft: NDArray[np.float32], grid: Grid, context: _core.Context) -> NDArray[np.float32]:
+    """Interpolate with a blur half way. Linearly, ridges would become stairs and thin to pieces."""
+    if soft.shape == grid:
+        return soft
+    from scipy.ndimage import gaussian_filter
+
+    zoom = min(max(grid) / max(soft.shape), 3)
+    between = _core.resize(soft, scaled(grid_of(soft), zoom), CORNER, context)
+    between[0] = gaussian_filter(between[0], min(0.6 * zoom, zoom - 1), mode="nearest", truncate=3)
+    return _core.resize(between, grid, CORNER, context)
+
+
 def choose_model(image: Image, method: object, name: str) -> ContourModel | None:
     """Return the network that `method` asks for, or None for the filter bank."""
     if not isinstance(method, ContourModel):
+        if isinstance(method, os.PathLike) or (isinstance(method, str) and method.endswith(".npz")):
+            raise TypeError(f"{name} is a path; pass ContourModel.load({os.fspath(method)!r})")
         check_choice(method, name, ("learned", "energy"))
-        return shipped_model() if method == "learned" and image.is_photo else None
+        suits = image.is_photo and min(image.grid[1:]) >= _LEAST_SIDE
+        return shipped_model() if method == "learned" and suits else None
     if not image.is_photo:
         raise ValueError(
             f"a ContourModel reads grey and RGB pictures, but image has shape {image.shape} with "
@@ -107,15 +139,15 @@ def soft_contours(
         if model is not None:
             soft = _learned(image, model, scaled(grid, scale), part, mirrored=index > 0)
         else:
-            soft = soften(_energy(image, scaled(grid, scale), part))
+            thin = _energy(image, scaled(grid, scale), part)
+            soft = soften(thin / np.float32(max(thin.max(), _FAINTEST_PEAK)))
         total += _core.resize(soft, grid, CORNER, context)
     return (total / np.float32(len(scales))).clip(0, 1)
 
 
 def soften(contours: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Scale a map to a peak of 1, and give its thin lines slopes that a watershed can follow."""
-    unit = contours / (contours.max() or np.float32(1))
-    sloped: NDArray[np.float32] = np.maximum(unit, half_shifted(half_shifted(unit, 1), -1))
+    """Give thin lines slopes that a watershed can follow."""
+    sloped: NDArray[np.float32] = np.maximum(contours, half_shifted(half_shifted(contours, 1), -1))
     return sloped
 
 

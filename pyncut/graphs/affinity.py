@@ -58,10 +58,9 @@ def intervening_contour_affinity(
     radius = as_positive(radius, "radius")
     if radius < 1:
         raise ValueError(f"radius must be at least 1, or no pixels are linked; got {radius}")
-    strengths = as_contour_map(contours)
-    if sigma is None:
-        sigma = float(strengths.max()) / 10 or 1.0
-    return link_pixels(strengths, radius, as_positive(sigma, "sigma"), context)
+    strengths, unit = as_contour_map(contours)
+    share = 0.1 if sigma is None else as_positive(sigma, "sigma") / unit
+    return link_pixels(strengths, radius, share, context)
 
 
 def link_pixels(

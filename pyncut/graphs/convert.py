@@ -58,6 +58,7 @@ def _as_csr(graph: Any) -> csr_array:
         raise ValueError(f"graph must be a square matrix of affinities, got shape {graph.shape}")
     if graph.shape[0] >= 2**31:
         raise ValueError(f"graph may have at most 2**31 - 1 nodes, got {graph.shape[0]:,}")
+    require_memory(400 * graph.shape[0], f"a graph of {graph.shape[0]:,} nodes", "use fewer")
     dtype = np.float32 if graph.dtype.char in "?ef" else np.float64
     if isinstance(graph, np.ndarray):
         require_memory(40 * graph.size, f"a dense graph of shape {graph.shape}", "make it sparse")

@@ -59,6 +59,10 @@ class Hierarchy:
         """
         if level is not None and n_segments is None:
             count = self._merges.count_at(as_number(level, "level"))
+        elif isinstance(n_segments, float | np.floating):
+            raise TypeError(
+                f"n_segments must be an integer; to cut at a level, pass level={n_segments}"
+            )
         elif n_segments is not None and level is None:
             count = as_count(n_segments, "n_segments")
         else:

@@ -65,8 +65,11 @@ def merge(
     contours: NDArray[np.float32],
     cues: list[Cue],
     context: _core.Context,
+    speck_area: float = 0,
 ) -> Merges:
     """Remove the weakest boundary again and again, until no two regions touch."""
     strengths = contours + np.float32(_CONTOUR_FLOOR)
-    pairs, levels = _core.merge_regions(regions, strengths, cues, _SIZE_SCALE, _SIZE_POWER, context)
+    pairs, levels = _core.merge_regions(
+        regions, strengths, cues, _SIZE_SCALE, _SIZE_POWER, speck_area, context
+    )
     return Merges(int(regions.max()) + 1, pairs, levels.clip(max=1))

@@ -13,7 +13,7 @@ from pyncut._grids import WORKING_PIXELS, Grid, fill_from_nearest, fitted, poole
 from pyncut._image import ChannelAxis, Image, as_image
 from pyncut._runtime import Progress, make_context
 from pyncut.graphs.convert import compile_graph
-from pyncut.segmentation.merging import Cue, basins, colour_cue, merge
+from pyncut.segmentation.merging import Cue, Merges, basins, colour_cue, merge
 from pyncut.segmentation.scene import TOL, Contours, Scene, contour_graph
 from pyncut.spectral.embedding import embed
 
@@ -24,6 +24,8 @@ _MOST_CLASSES = 12  # Further eigenvectors cost time, and mostly cut through pla
 _CLASS_POWER = 0.5
 _DAM_HEIGHT = 0.05
 _LEVEL = 0.36  # Without a count, boundaries up to this strength are removed.
+_SPECK_AREA = 10  # Pixels. Smaller pieces are used only if the count calls for them.
+_CRUMB_AREA = 32
 
 
 def segment(
@@ -93,17 +95,18 @@ def segment(
 
     n_classes = min(count or _DEFAULT_CLASSES, _MOST_CLASSES, int(solved.sum()))
     classes = _cut(scene, solved, n_classes, seed, context.stage(0.2, 0.9))
-    regions = _pieces(scene, classes, count or 1, context)
+    speck_area = min(_SPECK_AREA, int(solved.sum()) // (8 * (count or 1)))
+    regions = _pieces(scene, classes, count or 1, speck_area, context)
     cues = [colour_cue(regions, scene.pixels), _class_cue(regions, classes, n_classes)]
-    merges = merge(regions, scene.contours, cues, context)
-    labels = np.append(merges.groups(count or merges.count_at(_LEVEL)), np.int32(-1))[regions]
+    merges = merge(regions, scene.contours, cues, context, speck_area)
+    labels = np.append(merges.groups(count or _natural_count(merges)), np.int32(-1))[regions]
 
     if (solved != included).any():
         labels = np.where(included, fill_from_nearest(labels, solved), np.int32(-1))
     labels = scene.snap(labels, context)
     labels += 1
     context.report(1)
-    return labels.reshape(checked.shape)
+    return checked.uncropped(labels)
 
 
 def _working_grid(
@@ -127,7 +130,7 @@ def _main_pieces(
     pieces = basins(np.zeros(included.shape, np.float32), included.astype(np.int32) - 1, context)
     sizes = np.bincount(pieces[included])
     order = np.argsort(-sizes, kind="stable")
-    n_large = int(np.count_nonzero(sizes >= 0.01 * sizes.max()))
+    n_large = int(np.count_nonzero(sizes >= min(0.01 * sizes.max(), _CRUMB_AREA)))
     n_needed = 1 + int(np.searchsorted(np.cumsum(sizes[order]), count or 1))
     return np.isin(pieces, order[: max(n_large, n_needed)][:count])
 
@@ -150,18 +153,31 @@ def _cut(
 
 
 def _pieces(
-    scene: Scene, classes: NDArray[np.int32], least: int, context: _core.Context
+    scene: Scene, classes: NDArray[np.int32], least: int, speck_area: int, context: _core.Context
 ) -> NDArray[np.int32]:
     """Split the classes along the contours, and by ever finer tiles while pieces are too few."""
     # On a ridge the cut may run beside the crest, and would leave slivers between the two.
-    regions = basins(scene.contours, classes, context, _DAM_HEIGHT * float(scene.contours.max()))
+    dam_height = _DAM_HEIGHT * float(scene.contours.max())
+    regions = basins(scene.contours, classes, context, dam_height)
     side = max(scene.grid)
-    while regions.max() + 1 < least:
+    while side > 1 and np.count_nonzero(np.bincount(regions[regions >= 0]) >= speck_area) < least:
         side //= 2
         # Tiles that touch differ in parity, which is all that the watershed needs to see.
         parity = (np.indices(scene.grid, np.int32) // side).sum(axis=0, dtype=np.int32) % 2
-        regions = basins(scene.contours, 2 * classes + parity, context)
+        height = dam_height if side > 8 else np.inf
+        regions = basins(scene.contours, 2 * classes + parity, context, height)
     return regions
+
+
+def _natural_count(merges: Merges) -> int:
+    """Count the regions above `_LEVEL`, or above a wide gap in the levels below it.
+
+    A photo's levels have no such gap. Many small cells on a plain ground do, and a fixed level
+    would keep some of them and drop the others.
+    """
+    levels = np.append(np.float32(0), merges.levels[merges.levels <= _LEVEL])
+    gaps = np.flatnonzero(levels[1:] > 2 * np.maximum(levels[:-1], _LEVEL / 6))
+    return merges.count_at(levels[gaps[-1]] if len(gaps) else _LEVEL)
 
 
 def _class_cue(regions: NDArray[np.int32], classes: NDArray[np.int32], n_classes: int) -> Cue:

@@ -47,15 +47,7 @@ class Scene:
             model = choose_model(image, "learned" if contours is None else contours, "contours")
             useful = [scale for scale in scales if model is not None or scale <= 1]
             return cls(image, pixels, soft_contours(image, model, grid, useful, context), True)
-        given = as_real_array(contours, "contours")
-        if given.shape != image.shape:
-            raise ValueError(
-                f"contours must have the image's shape {image.shape}, got {given.shape}"
-            )
-        if image.mask is not None:
-            given = np.where(image.mask.reshape(image.shape), given, 0)
-        small = pooled(as_contour_map(given).reshape(image.grid), grid)
-        return cls(image, pixels, soften(small), False)
+        return cls(image, pixels, soften(_given_contours(contours, image, grid)), False)
 
     @property
     def grid(self) -> Grid:
@@ -66,6 +58,23 @@ class Scene:
         if not self.detected and self.grid == self.image.grid:
             return regions  # The caller has said where the edges are.
         return _core.snap_labels(regions, self.pixels, self.image.levels, self.image.mask, context)
+
+
+def _given_contours(contours: ArrayLike, image: Image, grid: Grid) -> NDArray[np.float32]:
+    """Return a caller's map on `grid`, in [0, 1]."""
+    given = as_real_array(contours, "contours")
+    if given.shape != image.shape:
+        raise ValueError(f"contours must have the image's shape {image.shape}, got {given.shape}")
+    given = given[image.box]
+    if image.mask is not None:
+        given = np.where(image.mask.reshape(given.shape), given, 0)
+    small = pooled(as_contour_map(given)[0].reshape(image.grid), grid)
+    # As with intensities, a few outliers must not set the scale, and fixed levels absorb the
+    # rounding that a change of unit brings.
+    marked = np.sort(small[small > 0])
+    peak = marked[-1 - min(len(marked) // 8, 7)] if len(marked) else 1
+    levels = np.rint(np.minimum(small, peak) / peak * _core.WHITE_LEVEL)
+    return np.asarray(levels / _core.WHITE_LEVEL, np.float32)
 
 
 def contour_graph(

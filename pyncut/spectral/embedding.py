@@ -89,7 +89,8 @@ def spectral_embedding(
         How many to find, counting the trivial one.
     solver : {"auto", "lanczos", "multilevel"}
         Restarted block Lanczos suits any graph. The multilevel solver is far quicker on images,
-        meshes and other graphs with small eigenvalues; "auto" uses it above 1,000 nodes.
+        meshes and other graphs with small eigenvalues, and hands the rest to Lanczos; it is what
+        "auto" chooses.
     tol : float
         Each value is within ``tol * value + 1e-12`` of the truth, and each residual is below
         `tol` too, where rounding allows. Below 1e-4 the work is done in double precision.
@@ -129,7 +130,7 @@ def spectral_embedding(
         context,
         solver=solver,
         tol=tol,
-        max_products=as_count(max_products, "max_products"),
+        max_products=as_count(max_products, "max_products", least=2),
         grid_shape=graph.grid_shape if isinstance(graph, GridGraph) else None,
     )
 

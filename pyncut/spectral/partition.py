@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -139,14 +140,21 @@ def _check_reusable(
     degrees, wx = _core.product(graph, block, context).T[:2]
     mass = np.where(degrees > 0, degrees, 1)
     residual = (degrees * x - wx - embedding.values[-1] * mass * x) / np.sqrt(mass)
-    if np.sqrt(np.square(residual).sum()) > 2 * embedding.residuals[-1] + 1e-5:
+    drift = abs(np.sum(mass * x * x) - 1), np.sqrt(np.square(residual).sum())
+    if drift[0] > 1e-4 or drift[1] > 2 * embedding.residuals[-1] + 1e-5:
         raise ValueError("embedding does not belong to this graph; solve this graph, or pass none")
 
 
 def _count_before_gap(values: NDArray[np.float64]) -> int:
     """Return the count after which the eigenvalues jump by the largest factor."""
+    if len(values) >= _N_SURVEYED and values[-1] == 0:
+        warnings.warn(
+            f"graph has {len(values)} or more separate components, so that some classes may be "
+            "single nodes, or several components; pass n_clusters, or keep the largest component",
+            stacklevel=3,
+        )
     if len(values) < 3 or values[-1] == 0:
-        return len(values) if values[-1] == 0 else 1
+        return min(len(values), _N_SURVEYED - 1)
     # Values far below the rest are all as good as zero, so that a jump among them does not count.
     floor = 0.01 * values[-1] * (values[1:-1] > 0) + 1e-300
     return 2 + int(np.argmax(values[2:] / (values[1:-1] + floor)))
