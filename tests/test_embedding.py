@@ -43,6 +43,10 @@ def star(n):
     return bridged([sparse.csr_array((n, n))], [(0, leaf) for leaf in range(1, n)])
 
 
+def bipartite(left, right):
+    return sparse.block_array([[None, np.ones((left, right))], [np.ones((right, left)), None]])
+
+
 def two_faint_blocks(n):
     side = np.arange(n) % 2
     return np.where(side[:, None] == side, 1, 0.8)
@@ -60,6 +64,9 @@ GRAPHS = {
     "complete": lambda: clique(200),
     "two faint blocks": lambda: two_faint_blocks(400),
     "linked faint blocks": lambda: bridged([two_faint_blocks(150)] * 3, [(0, 150), (1, 300)], 1e-3),
+    "bipartite parts": lambda: bridged(
+        [*[bipartite(39, 77)] * 3, path(60), star(76)], [(5, 200), (120, 350), (380, 410)], 3
+    ),
     "stars on a grid": lambda: bridged(
         [grid(25, 24), *[star(100)] * 3], [(0, 600), (310, 700), (599, 800)]
     ),
@@ -106,7 +113,9 @@ def test_repeated_values_are_all_found(solver, tol):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_one_value_below_a_vast_cluster_is_found(solver):
-    assert_within(spectral_embedding(two_faint_blocks(1500), 2, solver=solver).values, [0, 8 / 9], 0.01)
+    assert_within(
+        spectral_embedding(two_faint_blocks(1500), 2, solver=solver).values, [0, 8 / 9], 0.01
+    )
     stars = bridged([star(800)] * 2, [(0, 800)])
     assert_within(spectral_embedding(stars, 2, solver=solver).values, [0, 1 / 800], 0.01)
 

@@ -52,6 +52,12 @@ def test_the_count_is_read_from_the_eigenvalues():
     assert normalized_cut(sparse.block_diag([clique(8)] * 5)).labels.max() == 4
 
 
+def test_more_components_than_are_surveyed_are_reported():
+    with pytest.warns(UserWarning, match="separate components"):
+        labels = normalized_cut(sparse.block_diag([clique(4)] * 40)).labels
+    assert (labels.reshape(40, 4) == labels[::4, None]).all()
+
+
 def test_tiny_graphs():
     assert list(normalized_cut([[0]], 1).labels) == list(normalized_cut([[0]]).labels) == [0]
     assert list(normalized_cut(path(3), 3).labels) == [0, 1, 2]
@@ -141,3 +147,5 @@ def test_an_embedding_serves_other_counts():
         normalized_cut(path(5), 2, embedding=embedding)
     with pytest.raises(ValueError, match="does not belong to this graph"):
         normalized_cut(grid(64, 64), 2, embedding=embedding)
+    with pytest.raises(ValueError, match="does not belong to this graph"):
+        normalized_cut(1e-12 * grid(64, 64), 2, embedding=embedding)

@@ -43,8 +43,7 @@ class Contest {
         const auto find = [&](Node label) {
             return std::ranges::find(rivals_, label, &Rival::label);
         };
-        // Two cells away, since the contours round off the corners at a junction.
-        for_each_near(labels_.shape, cell, 2, [&](const Shape& at) {
+        for_each_near(labels_.shape, cell, 1, [&](const Shape& at) {
             const Node label = labels_.data[flat(labels_.shape, at)];
             if (label >= 0 && find(label) == rivals_.end()) rivals_.push_back({label});
         });

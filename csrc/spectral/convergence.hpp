@@ -39,6 +39,7 @@ class Convergence {
         least_ = std::min(least_, excess), most_ = std::max(most_, excess), last_ = last;
 
         const bool stalled = n_idle_ >= patience_;
+        has_stalled_ |= stalled;
         if (std::is_same_v<Real, float> && (stalled || pairs.values[0] < float_resolution))
             return true;
         // Among many nearly equal values, rounding can keep residuals above a tight tolerance.
@@ -46,6 +47,8 @@ class Convergence {
         context_.report(pairs.converged ? 1.0 : 1 - std::log1p(least_) / std::log1p(most_));
         return pairs.converged;
     }
+
+    bool has_stalled() const { return has_stalled_; }
 
   private:
     /// Below this, an eigenvalue is lost in the rounding of float products.
@@ -57,6 +60,7 @@ class Convergence {
     const Context& context_;
     double least_ = HUGE_VAL, most_ = 0.0, last_ = HUGE_VAL;
     int n_idle_ = 0;
+    bool has_stalled_ = false;
 };
 
 }  // namespace pyncut

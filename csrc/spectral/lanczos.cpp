@@ -148,8 +148,11 @@ Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Con
             basis.push_back(&block);
             subspace.orthonormalize(basis);
         }
-        pairs.values = subspace.extract(basis, pairs.vectors);
-        subspace.multiply(pairs.vectors);  // Afresh, so that rounding errors do not pile up.
+        subspace.extract(basis, pairs.vectors);
+        // Again, projected and with fresh products. Otherwise rounding errors could grow into an
+        // infeasible vector, and those of the large values would swamp the small ones.
+        problem.project(pairs.vectors.x, context);
+        pairs.values = subspace.extract({&pairs.vectors}, pairs.vectors);
         pairs.n_products += n_steps * filter.degree + 1;
     }
 }

@@ -56,19 +56,20 @@ void Multigrid<Real>::finish(MatrixView<Real> r, MatrixView<Real> scratch) const
     smooth(top_, r, scratch, r);
 }
 
+template <class Real>
+void Multigrid<Real>::finish_additively(MatrixView<Real> r) const {
+    relax(top_, r, r);
+    interpolate<Real>(levels_.group(top_), work_[top_ + 1].solution, r, true, context_);
+}
+
 /// A V-cycle with one Jacobi step on each side.
 template <class Real>
 void Multigrid<Real>::cycle(Index level) {
     const Problem& problem = levels_.problem(level);
-    const auto mass = problem.mass(), relaxation = problem.relaxation();
+    const auto mass = problem.mass();
     Work& work = work_[level];
     const MatrixView<Real> x = work.scratch, residual = work.solution;
-    parallel_for(problem.size(), 1024, context_, [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) {
-            const auto divisor = Real(relaxation[i] + shift_ * mass[i]);
-            for (Index c = 0; c < width_; ++c) x[i][c] = work.rhs[i][c] / divisor;
-        }
-    });
+    relax(level, work.rhs, x);
     if (level + 1 == levels_.size()) return std::swap(work.solution, work.scratch);
 
     parallel_for(problem.size(), run_length, context_, [&](Index begin, Index end) {
@@ -95,6 +96,19 @@ void Multigrid<Real>::restrict_to_next(Index level, MatrixView<const Real> fine)
             for (const Node node : levels_.members(level)[group]) {
                 for (Index c = 0; c < width_; ++c) sum[c] += fine[node][c];
             }
+        }
+    });
+}
+
+/// One Jacobi step from zero. `out` may be `rhs`.
+template <class Real>
+void Multigrid<Real>::relax(Index level, MatrixView<const Real> rhs, MatrixView<Real> out) const {
+    const Problem& problem = levels_.problem(level);
+    const auto mass = problem.mass(), relaxation = problem.relaxation();
+    parallel_for(problem.size(), 1024, context_, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) {
+            const auto divisor = Real(relaxation[i] + shift_ * mass[i]);
+            for (Index c = 0; c < width_; ++c) out[i][c] = rhs[i][c] / divisor;
         }
     });
 }

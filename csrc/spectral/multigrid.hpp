@@ -41,6 +41,10 @@ class Multigrid {
     /// Completes `solve_coarse`: interpolates, smooths, and overwrites `r` with the solution.
     void finish(MatrixView<Real> r, MatrixView<Real> scratch) const;
 
+    /// The same, but with the Jacobi step added to the coarse solution. That is weaker, but always
+    /// positive definite, which `finish` is not where a graph is dense and bipartite.
+    void finish_additively(MatrixView<Real> r) const;
+
   private:
     struct Work {
         Matrix<Real> rhs, solution, scratch;
@@ -48,6 +52,7 @@ class Multigrid {
 
     void cycle(Index level);
     void restrict_to_next(Index level, MatrixView<const Real> fine) const;
+    void relax(Index level, MatrixView<const Real> rhs, MatrixView<Real> out) const;
     void smooth(Index level, MatrixView<const Real> rhs, MatrixView<const Real> x,
                 MatrixView<Real> out) const;
 

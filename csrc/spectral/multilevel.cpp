@@ -69,7 +69,11 @@ void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<
         };
         if (convergence.ends(pairs, error) || pairs.n_products + 2 > target.max_products) return;
 
-        multigrid.finish(correction.x, correction.lx);
+        if (convergence.has_stalled()) {
+            multigrid.finish_additively(correction.x);
+        } else {
+            multigrid.finish(correction.x, correction.lx);
+        }
         problem.project(correction.x, context);
         typename Subspace<Real>::Basis basis{&pairs.vectors, &correction};
         // The previous step costs as much again to use, and pays only in a long run.

@@ -103,7 +103,7 @@ def segment(
 
     if (solved != included).any():
         labels = np.where(included, fill_from_nearest(labels, solved), np.int32(-1))
-    labels = scene.snap(labels, context)
+    labels = scene.snap(scene.settle(labels, context), context)
     labels += 1
     context.report(1)
     return checked.uncropped(labels)

@@ -53,6 +53,13 @@ class Scene:
     def grid(self) -> Grid:
         return grid_of(self.pixels)
 
+    def settle(self, regions: NDArray[np.int32], context: _core.Context) -> NDArray[np.int32]:
+        """Snap at the working size. Contours round a junction off by more than one snap mends."""
+        if not self.detected:
+            return regions
+        levels = np.rint(self.pixels * _core.WHITE_LEVEL).astype(np.uint16)
+        return _core.snap_labels(regions, self.pixels, levels, regions >= 0, context)
+
     def snap(self, regions: NDArray[np.int32], context: _core.Context) -> NDArray[np.int32]:
         """Return connected regions at the image's size, with boundaries on its edges."""
         if not self.detected and self.grid == self.image.grid:
