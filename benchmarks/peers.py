@@ -47,15 +47,16 @@ def eigensolvers(weights: sparse.csr_array) -> dict[str, tuple[Eigensolver, list
     }
 
 
-def numpy_affinity(contours: NDArray[np.float32], radius: int) -> NDArray[np.float32]:
-    """Return one plane of weights per offset, for one of each pair of opposite offsets."""
+def numpy_stencil(contours: NDArray[np.float32], radius: int) -> dict[int, NDArray[np.float32]]:
+    """Return the diagonals above the affinity's main one, each padded to the number of pixels."""
     rows, cols = contours.shape
     padded = np.pad(contours, radius, constant_values=np.inf)
+    rate = -10 / contours.max()
 
     def at(row: int, col: int) -> NDArray[np.float32]:
         return padded[radius + row :][:rows, radius + col :][:, :cols]
 
-    planes = []
+    diagonals = {}
     for offset in itertools.product(range(-radius, radius + 1), repeat=2):
         if offset <= (0, 0) or np.hypot(*offset) > radius:
             continue
@@ -66,8 +67,16 @@ def numpy_affinity(contours: NDArray[np.float32], radius: int) -> NDArray[np.flo
             strongest = np.maximum(strongest, at(r1, c1))
             if r0 != r1 and c0 != c1:  # A diagonal step takes the easier way round the corner.
                 strongest = np.maximum(strongest, np.minimum(at(r0, c1), at(r1, c0)))
-        planes.append(np.exp(strongest * (-10 / contours.max())))
-    return np.stack(planes, axis=-1)
+        diagonals[offset[0] * cols + offset[1]] = np.exp(rate * strongest).ravel()
+    return diagonals
+
+
+def numpy_affinity(contours: NDArray[np.float32], radius: int) -> sparse.csr_array:
+    """Return the affinity in the form that the other eigensolvers take."""
+    stencil = numpy_stencil(contours, radius)
+    diagonals = [weights[:-step] for step, weights in stencil.items()]
+    offsets = [*stencil, *(-step for step in stencil)]
+    return sparse.diags_array(2 * diagonals, offsets=offsets, format="csr")
 
 
 def superpixel_cut(photo: Photo) -> NDArray[np.integer]:

@@ -96,9 +96,13 @@ def eigenvectors(photo: Photo) -> Iterator[Row]:
 def affinity(photo: Photo) -> Iterator[Row]:
     contours = pyncut.detect_contours(photo, method="energy")
     ours = partial(pyncut.intervening_contour_affinity, contours, radius=RADIUS)
-    theirs = partial(peers.numpy_affinity, contours, RADIUS)
-    np.testing.assert_allclose(ours().weights.ravel(), theirs().ravel(), rtol=1e-4)
-    yield Row("The affinity; NumPy", milliseconds(ours, 21), milliseconds(theirs))
+    matrix = partial(peers.numpy_affinity, contours, RADIUS)
+    stencil = partial(peers.numpy_stencil, contours, RADIUS)
+    if abs(ours().tocsr() - matrix()).max() > 1e-5:
+        raise AssertionError("the affinities differ")
+    took = milliseconds(ours, 21)
+    yield Row("The affinity; NumPy, as a CSR matrix", took, milliseconds(matrix))
+    yield Row("The affinity; NumPy, as bare diagonals", took, milliseconds(stencil))
 
 
 def segment(photo: Photo) -> Iterator[Row]:

@@ -13,6 +13,11 @@ def quad(noise=3):
     return image.clip(0, 255).astype(np.uint8)
 
 
+def disc(shape, centre, radius):
+    rows, cols = np.ogrid[: shape[0], : shape[1]]
+    return (rows - centre[0]) ** 2 + (cols - centre[1]) ** 2 < radius**2
+
+
 def photo(step=4):
     return data.astronaut()[::step, ::step]
 

@@ -6,22 +6,21 @@ from scipy import ndimage
 from pyncut import _core, detect_contours, metrics
 from pyncut._runtime import make_context
 
-from helpers import QUADRANTS, photo, quad
+from helpers import QUADRANTS, disc, photo, quad
 
 METHODS = ["learned", "energy"]
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_disc_gets_a_thin_outline(simd, method):
-    rows, cols = np.ogrid[:90, :110]
-    disc = (rows - 45) ** 2 + (cols - 50) ** 2 < 30**2
-    image = disc + np.random.default_rng(0).normal(0, 0.03, disc.shape)
+    truth = disc((90, 110), (45, 50), 30)
+    image = truth + np.random.default_rng(0).normal(0, 0.03, truth.shape)
     contours = detect_contours(image, method=method)
     assert contours.dtype == np.float32
     assert 0 <= contours.min() < contours.max() <= 1
     assert ndimage.label(contours > 0.4, np.ones((3, 3)))[1] == 1
     assert not ndimage.binary_erosion(contours > 0.4, np.ones((2, 2))).any()
-    assert metrics.boundary_scores(contours, disc.astype(int), tolerance=1.5).ods > 0.95
+    assert metrics.boundary_scores(contours, truth.astype(int), tolerance=1.5).ods > 0.95
 
 
 @pytest.mark.parametrize("axis", range(3))
@@ -75,6 +74,12 @@ def test_a_large_picture_gets_thin_contours_at_its_own_size():
     contours = detect_contours(quad(0).repeat(5, axis=0).repeat(5, axis=1), max_pixels=128**2)
     assert metrics.boundary_scores(contours, truth, tolerance=2).ods > 0.95
     assert (contours > 0.5).sum() < 1.2 * 640
+
+
+def test_a_large_outline_stays_closed():
+    truth = disc((1200, 1200), (500, 600), 400)
+    contours = detect_contours(truth + np.random.default_rng(0).normal(0, 0.02, truth.shape))
+    assert ndimage.label(contours < 0.2)[1] == 2
 
 
 @pytest.mark.parametrize(

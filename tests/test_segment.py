@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import ndimage
 
-from pyncut import detect_contours, segment
+from pyncut import detect_contours, metrics, segment
 
-from helpers import COLOURS, QUADRANTS, assert_connected, assert_same_regions, photo, quad
+from helpers import COLOURS, QUADRANTS, assert_connected, assert_same_regions, disc, photo, quad
 
 each_detector = pytest.mark.parametrize("contours", ["learned", "energy"])
 
@@ -49,6 +50,8 @@ def test_transparency_hides_what_lies_under_it():
     opaque = QUADRANTS == 0
     hidden = np.where(opaque[..., None], quad(), photo(8))
     assert_same_regions(segment(np.dstack([hidden, 255 * opaque]), 2), opaque)
+    nearly_opaque = np.broadcast_to(255 - (np.arange(64) < 5), (64, 64))
+    assert_same_regions(segment(np.dstack([quad(), nearly_opaque]), 4), QUADRANTS)
 
 
 @each_detector
@@ -64,8 +67,7 @@ def test_intensities_take_their_scale_from_the_data(contours):
         image[hot] *= 100
         assert_same_regions(segment(image, 4, contours=contours), QUADRANTS, 0.999)
 
-    rows, cols = np.ogrid[:128, :128]
-    cell = (rows - 30) ** 2 + (cols - 90) ** 2 <= 16
+    cell = disc((128, 128), (30, 90), 4.1)
     assert_same_regions(
         segment(rng.normal(100, 5, cell.shape) + 900 * cell, 2, contours=contours), cell
     )
@@ -85,6 +87,24 @@ def test_a_small_bird_is_found_before_the_sky_is_carved(count):
     image = np.array([(0.5, 0.7, 0.9), (0.1, 0.1, 0.1), (0.2, 0.5, 0.1)])[scene]
     image += rows[..., None] / 2000 + np.random.default_rng(0).normal(0, 0.01, image.shape)
     assert_same_regions(segment(image, count), scene, 0.999)
+
+
+@each_detector
+def test_without_a_count_every_one_of_many_cells_is_found(contours):
+    cells = np.tile(disc((40, 40), (20, 20), 6), (8, 9))
+    image = cells + np.random.default_rng(0).normal(0, 0.03, cells.shape)
+    assert_same_regions(segment(image, contours=contours), ndimage.label(cells)[0], 0.999)
+
+
+@each_detector
+def test_shading_and_noise_alone_are_one_segment(contours):
+    assert segment(np.tile(np.arange(300), (100, 1)), contours=contours).max() == 1
+    assert segment(np.random.default_rng(0).normal(size=(200, 200)), contours=contours).max() == 1
+
+
+def test_a_line_drawing_is_divided_along_its_lines():
+    inside = disc((200, 200), (90, 100), 50)
+    assert_same_regions(segment(inside == ndimage.binary_erosion(inside)), inside, 0.99)
 
 
 @pytest.mark.parametrize("count", [1, 2, 8, 40, 700])
@@ -112,10 +132,20 @@ def test_volumes():
     assert_same_regions(segment(noisy, 2, channel_axis=None), ball, 0.999)
 
 
+def test_a_shallow_stack_keeps_its_planes_when_scaled_down():
+    truth = np.broadcast_to(np.arange(6)[:, None, None] >= 2, (6, 200, 200))
+    assert_same_regions(segment(truth, 2, channel_axis=None, max_pixels=100**2), truth)
+
+
+def test_a_small_mask_in_a_vast_image_is_solved_in_full_detail():
+    image = np.pad(quad(), [(100, 2000), (2000, 100), (0, 0)])
+    labels = segment(image, 4, mask=image.any(axis=-1))
+    assert_array_equal(labels, np.pad(segment(quad(), 4), [(100, 2000), (2000, 100)]))
+
+
 @pytest.mark.parametrize("max_pixels", [None, 40**2])
 def test_nothing_outside_the_mask_matters(max_pixels):
-    rows, cols = np.ogrid[:64, :64]
-    mask = (rows - 32) ** 2 + (cols - 30) ** 2 < 27**2
+    mask = disc((64, 64), (32, 30), 27)
     images = [np.where(mask[..., None], quad(), fill) for fill in (0.0, np.nan, -9999.0)]
     first, *others = (segment(image, 4, mask=mask, max_pixels=max_pixels) for image in images)
     assert_same_regions(first, (QUADRANTS + 1) * mask)
@@ -128,6 +158,9 @@ def test_a_mask_in_pieces():
     mask = np.zeros((64, 64), bool)
     mask[10:54, 10:54] = mask[2, ::2] = True  # Crumbs must not use up the segments.
     assert_same_regions(segment(quad(), 4, mask=mask), (QUADRANTS + 1) * mask, 0.999)
+    island = np.zeros((200, 200), int)
+    island[10:150, 10:150], island[180:190, 180:190] = 1, 2  # Small, but no crumb.
+    assert_same_regions(segment(island, 2, mask=island > 0), island)
     stripes = np.broadcast_to(np.arange(64) % 8 > 1, (64, 64))
     for count in (3, 8, 11):
         assert set(segment(quad(), count, mask=stripes)[stripes]) == set(range(1, count + 1))
@@ -140,6 +173,13 @@ def test_given_contours_overrule_the_image_in_any_unit():
     for contours in (line, 1e-6 * line, line > 0):
         assert_same_regions(segment(quad(), 2, contours=contours), expected)
     assert_same_regions(segment(quad(), 4, contours=detect_contours(quad())), QUADRANTS, 0.98)
+
+
+def test_one_outlier_does_not_drown_given_contours():
+    contours = detect_contours(photo(2))
+    expected = segment(photo(2), 8, contours=contours)
+    contours[100, 100] = 1000
+    assert metrics.covering(segment(photo(2), 8, contours=contours), expected) > 0.9
 
 
 def test_a_large_image_gets_boundaries_on_its_own_edges():
