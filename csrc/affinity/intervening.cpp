@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "support/parallel.hpp"
 
@@ -18,12 +19,13 @@ class Steps {
     Steps(GridView<const float> contours, double sigma, const PaddedGrid& grid,
           const Context& context)
         : grid_(grid), context_(context) {
+        const double rate = -1 / std::max(sigma, 1e-300);
         float* own = (maps_[Offset{}] = grid.zeros()).data;
         parallel_for(contours.n_lines(), 32, context, [&](Index begin, Index end) {
             for (Index line = begin; line < end; ++line) {
-                std::transform(
-                    contours.line(line), contours.line(line + 1), own + grid.line_start(line),
-                    [&](float m) { return m == 0 ? 1.0f : std::exp(float(-m / sigma)); });
+                std::transform(contours.line(line), contours.line(line + 1),
+                               own + grid.line_start(line),
+                               [&](float m) { return std::exp(float(rate * m)); });
             }
         });
     }
