@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
@@ -75,18 +76,24 @@ def link_pixels(
         f"a graph of radius {radius:g} on a grid of shape {contours.shape}",
         "use a smaller radius or a smaller map",
     )
-    # The second half of the box holds one of each pair of opposite offsets.
-    offsets = np.indices([2 * reach + 1 for reach in reaches]).reshape(contours.ndim, -1).T
-    offsets = offsets[box // 2 + 1 :] - reaches
-    offsets = offsets[np.sqrt((offsets**2).sum(axis=1)) <= radius]
+    offsets = _offsets_within(radius, tuple(reaches))
     offsets = offsets[np.argsort(flat_offsets(offsets, contours.shape), kind="stable")]
 
     missing = 3 - contours.ndim
     weights = _core.intervening_contour_affinity(
         contours.reshape((1,) * missing + contours.shape),
         sigma,
-        np.pad(offsets, ((0, 0), (missing, 0))).tolist(),
+        [[0] * missing + offset for offset in offsets.tolist()],
         context,
     )
     offsets.flags.writeable = weights.flags.writeable = False
     return GridGraph(contours.shape, offsets, weights)
+
+
+@functools.lru_cache(maxsize=8)
+def _offsets_within(radius: float, reaches: tuple[int, ...]) -> NDArray[np.intp]:
+    """Return one of each pair of opposite offsets: those in the second half of the box."""
+    box = np.indices([2 * reach + 1 for reach in reaches]).reshape(len(reaches), -1).T
+    half = box[len(box) // 2 + 1 :] - reaches
+    within: NDArray[np.intp] = half[np.sqrt((half**2).sum(axis=1)) <= radius]
+    return within
