@@ -42,12 +42,15 @@ Grouping components_of(const Graph& graph, const Context& context) {
     const Index n = graph.size();
     DisjointSets sets(n);
     const auto join_row = [&](Index node) {
-        for_each_neighbour(graph, node, [&](Index other, auto) { sets.join(node, other); });
+        Node root = sets.find(node);
+        for_each_neighbour(graph, node, [&](Index other, auto) {
+            if (sets.find(other) != root) root = sets.join(root, other);
+        });
         if (node % 64 == 0) context.poll();
     };
     // Joining a sample of the rows leaves one giant set in most graphs. Each link is stored in
     // both of its rows, so the giant's rows can then be skipped (Sutton et al. 2018, "Afforest").
-    const Index step = std::max<Index>(1, graph.n_links() / (4 * n)) | 1;
+    const Index step = std::max<Index>(1, graph.n_links() / (3 * n)) | 1;
     for (Index node = 0; node < n; node += step) join_row(node);
 
     Grouping result{std::vector<Node>(n)};
