@@ -30,9 +30,8 @@ void thin_ridges(MatrixView<const float> soft, Index span, MatrixView<float> thi
                 // The eigenvector of the Hessian's lower eigenvalue, as one step along the axis
                 // that it is nearer to, and `slope` of a step along the other.
                 const float half_difference = std::abs(rr - cc) / 2;
-                const float slope =
-                    -rc / (half_difference +
-                           std::sqrt(half_difference * half_difference + rc * rc) + 1e-20f);
+                const float root = std::sqrt(half_difference * half_difference + rc * rc);
+                const float slope = -rc / (half_difference + root + 1e-20f);
                 const Index side = slope > 0 ? 1 : -1;
                 const bool vertical = rr < cc;
                 const float before = vertical ? up[col] : here[beside(-1)];
@@ -44,7 +43,11 @@ void thin_ridges(MatrixView<const float> soft, Index span, MatrixView<float> thi
                 const float share = std::abs(slope);
                 const bool crest = (value > before + share * (corner_before - before)) &
                                    (value >= after + share * (corner_after - after));
-                thin[row][col] = crest ? value : 0.0f;
+                // On a ridge's flank that eigenvector runs level, and every ripple is a crest.
+                const float bend = root - (rr + cc) / 2;
+                const float rise = std::max(std::abs(far_down[col] - far_up[col]),
+                                            std::abs(here[far_right] - here[far_left]));
+                thin[row][col] = crest & (bend > 0.25f * rise) ? value : 0.0f;
             }
         }
     });
