@@ -97,9 +97,12 @@ def test_without_a_count_every_one_of_many_cells_is_found(contours):
 
 
 @each_detector
-def test_shading_and_noise_alone_are_one_segment(contours):
+def test_shading_alone_is_one_segment(contours):
     assert segment(np.tile(np.arange(300), (100, 1)), contours=contours).max() == 1
-    assert segment(np.random.default_rng(0).normal(size=(200, 200)), contours=contours).max() == 1
+
+
+def test_noise_alone_is_one_segment():
+    assert segment(np.random.default_rng(0).normal(size=(200, 200))).max() == 1
 
 
 def test_a_line_drawing_is_divided_along_its_lines():

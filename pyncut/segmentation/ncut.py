@@ -23,7 +23,7 @@ _DEFAULT_CLASSES = 8
 _MOST_CLASSES = 12  # Further eigenvectors cost time, and mostly cut through plain areas.
 _CLASS_POWER = 0.5
 _DAM_HEIGHT = 0.05
-_LEVEL = 0.36  # Without a count, boundaries up to this strength are removed.
+_LEVEL = 0.3  # Without a count, boundaries up to this strength are removed.
 _SPECK_AREA = 10  # Pixels. Smaller pieces are used only if the count calls for them.
 _CRUMB_AREA = 32
 
@@ -176,7 +176,7 @@ def _natural_count(merges: Merges) -> int:
     would keep some of them and drop the others.
     """
     levels = np.append(np.float32(0), merges.levels[merges.levels <= _LEVEL])
-    gaps = np.flatnonzero(levels[1:] > 2 * np.maximum(levels[:-1], _LEVEL / 6))
+    gaps = np.flatnonzero(levels[1:] > 2 * np.maximum(levels[:-1], _LEVEL / 5))
     return merges.count_at(levels[gaps[-1]] if len(gaps) else _LEVEL)
 
 
