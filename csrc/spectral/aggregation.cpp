@@ -14,9 +14,9 @@ namespace {
 /// Of a node's strongest link, for it to depend on another.
 constexpr double strong_share = 0.25;
 /// Of a seed, in units of a node's spread: about 4 x 4 pixels a group.
-constexpr float reach = 1.2f;
+constexpr float reach = 1.4f;
 /// Exactly 2 for pairs on a path, and 4 for 2 x 2 blocks on a grid.
-constexpr double give = 3.5;
+constexpr double give = 4.0;
 
 /// Random vectors after a Jacobi step. Nodes that many paths join end up close in them, and
 /// nodes on two sides of a bottleneck do not, however strong the link through it (Ron, Safro and

@@ -98,14 +98,14 @@ Eigenpairs<Real> solve_coarse(const Levels& levels, const Target& target, const 
     return pairs;
 }
 
-/// The best `width` pairs in the span of the coarse vectors, interpolated and smoothed.
+/// The best pairs in the span of the coarse vectors, interpolated and smoothed.
 template <class Real>
-Eigenpairs<Real> lift(const Levels& levels, const Eigenpairs<Real>& coarse, Index width,
+Eigenpairs<Real> lift(const Levels& levels, const Eigenpairs<Real>& coarse,
                       const Context& context) {
     const Problem& problem = levels.problem(0);
     const auto mass = problem.mass(), relaxation = problem.relaxation();
-    const std::vector<Real> values(coarse.values.begin(), coarse.values.end());
-    Block<Real> block(problem.size(), coarse.vectors.width());
+    Eigenpairs<Real> pairs{Block<Real>(problem.size(), coarse.vectors.width()), {}, {}, 2};
+    Block<Real>& block = pairs.vectors;
     const MatrixView<Real> rough = block.lx;
     interpolate<Real>(levels.group(0), coarse.vectors.x, rough, false, context);
     parallel_for(problem.size(), run_length, context, [&](Index begin, Index end) {
@@ -117,8 +117,7 @@ Eigenpairs<Real> lift(const Levels& levels, const Eigenpairs<Real>& coarse, Inde
         }
     });
     problem.project(block.x, context);
-    Eigenpairs<Real> pairs{Block<Real>(problem.size(), width), {}, {}, 2};
-    pairs.values = Subspace<Real>(problem, context).extract({&block}, pairs.vectors);
+    pairs.values = Subspace<Real>(problem, context).extract({&block}, block);
     return pairs;
 }
 
@@ -127,14 +126,17 @@ Eigenpairs<Real> lift(const Levels& levels, const Eigenpairs<Real>& coarse, Inde
 template <class Real>
 Eigenpairs<Real> multilevel(const Levels& levels, const Target& target, const Context& context) {
     const Index width = block_width(target.n_wanted);
-    const Target rough{width + 1, 0.05, 400, target.seed};
+    // As many as a block of this width can hold. Exact coarse vectors save a round on the fine
+    // level.
+    const Target rough{std::min(width - 4, 4 * width / 5), std::clamp(target.tolerance, 0.01, 0.05),
+                       400, target.seed};
     const Problem& coarse_problem = levels.problem(1);
-    if (coarse_problem.size() - coarse_problem.n_constraints() >= block_width(rough.n_wanted)) {
+    if (coarse_problem.size() - coarse_problem.n_constraints() >= width) {
         const auto coarse = solve_coarse<Real>(levels, rough, context.stage(0.0, 0.3));
         if (std::is_same_v<Real, float> && !coarse.converged) return {};
         if (coarse.values[target.n_wanted - 1] < trusted_values &&
             std::isfinite(coarse.values.back())) {
-            auto pairs = lift(levels, coarse, width, context);
+            auto pairs = lift(levels, coarse, context);
             refine(levels, 0, target, pairs, context.stage(0.4, 1.0));
             return pairs;
         }
