@@ -120,6 +120,18 @@ def test_one_value_below_a_vast_cluster_is_found(solver):
     assert_within(spectral_embedding(stars, 2, solver=solver).values, [0, 1 / 800], 0.01)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_unlike_parts_joined_at_random(seed):
+    rng = np.random.default_rng(seed)
+    kinds = [star, clique, path, lambda n: grid(n // 9, 9), lambda n: bipartite(n // 3, n // 2)]
+    parts = [sparse.csr_array(rng.choice(kinds)(n)) for n in rng.integers(20, 200, 6)]
+    ends = rng.integers(sum(part.shape[0] for part in parts), size=(9, 2))
+    graph = bridged(parts, ends, 10 ** rng.uniform(-4, 1))
+    truth = dense_values(graph)
+    for count in (3, 8, 16):
+        assert_within(spectral_embedding(graph, count).values, truth, 0.01)
+
+
 def test_hundreds_of_vectors():
     graph = grid(20, 25)
     assert_within(spectral_embedding(graph, 200).values, dense_values(graph), 1e-9)

@@ -1,5 +1,7 @@
 #include "spectral/multilevel.hpp"
 
+#include <numeric>
+
 #include "spectral/convergence.hpp"
 #include "spectral/lanczos.hpp"
 #include "spectral/tall.hpp"
@@ -26,7 +28,7 @@ double credibility(const Problem& problem, const Eigenpairs<Real>& pairs,
     });
     const auto inverses = multigrid.solve_coarse(scratch, shift);
     double least = 1.0;
-    for (Index c = 0; c < scratch.n_cols; ++c)
+    for (Index c = 0; c < scratch.n_cols && pairs.values[c] < 4 * trusted_values; ++c)
         least = std::min(least, inverses[c] * (pairs.values[c] + shift));
     return least;
 }
@@ -44,13 +46,21 @@ void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<
 
     // The shift keeps nearly separate pieces from magnifying rounding errors without bound.
     const auto shift = [&] { return 0.1 * pairs.values[target.n_wanted - 1] + 1e-13; };
-    const double caution = level > 0 ? 1
-                                     : 2 / credibility<Real>(problem, pairs, multigrid, shift(),
-                                                             context, correction.x);
+    const double least_caution = level > 0 ? 1
+                                           : 2 / credibility<Real>(problem, pairs, multigrid,
+                                                                   shift(), context, correction.x);
+    double last_energy = HUGE_VAL, doubt = 1;
 
     for (int round = 0;; ++round) {
         subspace.measure(pairs, correction.x);
         const auto energies = multigrid.solve_coarse(correction.x, shift());
+
+        // A round that gains little shows that multigrid is blind to some mode, and so are the
+        // estimates that rest on it.
+        const double energy = std::reduce(energies.begin(), energies.begin() + target.n_wanted);
+        if (level == 0) doubt = std::max(doubt, 0.5 / std::max(1 - energy / last_energy, 0.05));
+        last_energy = energy + 1e-300;
+        const double caution = least_caution * doubt;
 
         // A value is off by about r' (L - value M)^-1 r, taken outside the block. The second term
         // is for the modes within groups, whose values are seldom below a third.
@@ -75,6 +85,11 @@ void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<
             multigrid.finish(correction.x, correction.lx);
         }
         problem.project(correction.x, context);
+        // An exact vector's correction is only rounding error, which need not be feasible.
+        for (Index c = 0; c < width; ++c) {
+            if (pairs.residuals[c] > 1e-15) continue;
+            for (Index i = 0; i < n; ++i) correction.x[i][c] = 0;
+        }
         typename Subspace<Real>::Basis basis{&pairs.vectors, &correction};
         // The previous step costs as much again to use, and pays only in a long run.
         if (step.x.data) basis.insert(basis.begin() + 1, &step);
@@ -84,11 +99,25 @@ void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<
     }
 }
 
+/// Whether many nodes found no group, as in dense random or bipartite parts. The levels below
+/// group them regardless, perhaps across bridges, and LOBPCG would then never see some modes.
+bool resists_grouping(const Levels& levels) {
+    Index n_alone = 0;
+    for (Index group = 0; group < levels.problem(1).size(); ++group)
+        n_alone += levels.members(0)[group].size() == 1;
+    return 20 * n_alone > levels.problem(0).size();
+}
+
 template <class Real>
 Eigenpairs<Real> solve_coarse(const Levels& levels, const Target& target, const Context& context) {
     const Problem& problem = levels.problem(1);
     if (levels.size() == 2 || is_small(problem, target.n_wanted))
         return lanczos<Real>(problem, target, context);
+    if (resists_grouping(levels)) {
+        Target patient = target;
+        patient.max_products *= 10;
+        if (auto pairs = lanczos<Real>(problem, patient, context); pairs.converged) return pairs;
+    }
     // A random start, since the levels below have merged away this one's nearly separate nodes.
     const Subspace<Real> subspace(problem, context);
     Eigenpairs<Real> pairs{Block<Real>(problem.size(), block_width(target.n_wanted)), {}, {}};
@@ -137,8 +166,10 @@ Eigenpairs<Real> multilevel(const Levels& levels, const Target& target, const Co
         if (coarse.values[target.n_wanted - 1] < trusted_values &&
             std::isfinite(coarse.values.back())) {
             auto pairs = lift(levels, coarse, context);
-            refine(levels, 0, target, pairs, context.stage(0.4, 1.0));
-            return pairs;
+            if (std::isfinite(pairs.values.back())) {  // Smoothing can wipe a vector out.
+                refine(levels, 0, target, pairs, context.stage(0.4, 1.0));
+                return pairs;
+            }
         }
     }
     return lanczos<Real>(levels.problem(0), target, context.stage(0.3, 1.0));
