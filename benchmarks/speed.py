@@ -98,8 +98,9 @@ def affinity(photo: Photo) -> Iterator[Row]:
     ours = partial(pyncut.intervening_contour_affinity, contours, radius=RADIUS)
     matrix = partial(peers.numpy_affinity, contours, RADIUS)
     stencil = partial(peers.numpy_stencil, contours, RADIUS)
-    if abs(ours().tocsr() - matrix()).max() > 1e-5:
-        raise AssertionError("the affinities differ")
+    found, expected = ours().tocsr(), matrix().sorted_indices()
+    np.testing.assert_array_equal(found.indices, expected.indices)
+    np.testing.assert_allclose(found.data, expected.data, rtol=1e-4)
     took = milliseconds(ours, 21)
     yield Row("The affinity; NumPy, as a CSR matrix", took, milliseconds(matrix))
     yield Row("The affinity; NumPy, as bare diagonals", took, milliseconds(stencil))
