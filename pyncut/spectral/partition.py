@@ -140,8 +140,9 @@ def _check_reusable(
     degrees, wx = _core.product(graph, block, context).T[:2]
     mass = np.where(degrees > 0, degrees, 1)
     residual = (degrees * x - wx - embedding.values[-1] * mass * x) / np.sqrt(mass)
-    drift = abs(np.sum(mass * x * x) - 1), np.sqrt(np.square(residual).sum())
-    if drift[0] > 1e-4 or drift[1] > 2 * embedding.residuals[-1] + 1e-5:
+    norm_error = abs(np.sum(mass * x * x) - 1)
+    residual_norm = np.sqrt(np.square(residual).sum())
+    if norm_error > 1e-4 or residual_norm > 2 * embedding.residuals[-1] + 1e-5:
         raise ValueError("embedding does not belong to this graph; solve this graph, or pass none")
 
 
