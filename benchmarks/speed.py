@@ -5,17 +5,10 @@
 The eigensolver peers take some minutes a photo. Memory is read from /proc, so on Linux only.
 """
 
-import argparse
-import re
-import sys
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,31 +18,9 @@ import pyncut
 
 import peers
 from suite.inputs import N_SEGMENTS, N_VECTORS, RADIUS, Photo, pixel_graph, resized
+from trials import Row, log, megabytes, milliseconds, reset_peak_memory, run_trials, timed
 
 ALLOWED_ERROR = 0.01
-
-
-class Row(NamedTuple):
-    job: str
-    value: float
-    reference: float
-    unit: str = "ms"
-
-
-def milliseconds(call: Callable[[], object], repeats: int = 5) -> float:
-    """Return the median time of some calls, after one that is not counted."""
-    call()
-    return float(np.median([timed(call)[0] for _ in range(repeats)]))
-
-
-def timed(call: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = call()
-    return 1000 * (time.perf_counter() - start), result
-
-
-def log(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def ritz_values(weights: sparse.csr_array, vectors: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -122,14 +93,10 @@ def hierarchy(photo: Photo) -> Iterator[Row]:
     )
 
 
-def megabytes(field: str) -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1000
-
-
 def cost_of_solving(photo: Photo) -> tuple[float, float]:
     """Return the time, and the memory of the graph and the solve together."""
     graph = pixel_graph(photo)
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    reset_peak_memory()
     before = megabytes("VmRSS") - graph.weights.nbytes / 1e6
     took = milliseconds(partial(pyncut.spectral_embedding, graph, N_VECTORS), 3)
     return took, megabytes("VmHWM") - before
@@ -154,40 +121,5 @@ def growth(photo: Photo) -> Iterator[Row]:
 TRIALS = {each.__name__: each for each in (eigenvectors, affinity, segment, hierarchy, growth)}
 
 
-def print_table(name: str, rows: dict[str, list[Row]]) -> None:
-    grows = name == "growth"
-    print(
-        "\n| Job | Large | BSDS size | Growth | Range |"
-        if grows
-        else "\n| Job; peer | pyncut | Peer | Times faster | Range |"
-    )
-    print("|---|--:|--:|--:|--:|")
-    for job, each in rows.items():
-        pairs = np.array([(row.value, row.reference) for row in each])
-        value, reference = pairs.mean(axis=0)
-        ratio, *ratios = [a / b if grows else b / a for a, b in [(value, reference), *pairs]]
-        cells = [f"{x:,.{int(x < 100)}f} {each[0].unit}" for x in (value, reference)]
-        cells += [f"{ratio:.1f}", f"{min(ratios):.1f} to {max(ratios):.1f}"]
-        print(f"| {job} | {' | '.join(cells)} |")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, metavar="BSDS500")
-    parser.add_argument("--photos", type=int, default=5, help="spread evenly over val")
-    parser.add_argument("--only", nargs="+", choices=TRIALS, default=list(TRIALS))
-    args = parser.parse_args()
-
-    samples = pyncut.datasets.bsds500(args.data, "val")
-    tables = defaultdict(lambda: defaultdict(list))
-    for sample in samples[:: len(samples) // args.photos][: args.photos]:
-        log(f"Photo {sample.name}")
-        for name in args.only:
-            for row in TRIALS[name](sample.read_image()):
-                tables["growth" if name == "growth" else "peers"][row.job].append(row)
-    for name, rows in tables.items():
-        print_table(name, rows)
-
-
 if __name__ == "__main__":
-    main()
+    run_trials(TRIALS, __doc__)

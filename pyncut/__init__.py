@@ -1,4 +1,4 @@
-"""Perceptual grouping: contours, normalized cuts and region hierarchies."""
+"""Perceptual grouping: contours, normalized and minimum cuts, and region hierarchies."""
 
 import pkgutil
 
@@ -10,8 +10,10 @@ from pyncut import datasets, metrics, plot
 from pyncut._io import read_image
 from pyncut.contours.detect import detect_contours
 from pyncut.contours.network import ContourModel
+from pyncut.flow.cut import Cut, min_cut
+from pyncut.flow.parametric import NestedCuts, parametric_min_cut
 from pyncut.graphs.affinity import intervening_contour_affinity
-from pyncut.graphs.grid import GridGraph
+from pyncut.graphs.grid import GridGraph, grid_graph
 from pyncut.segmentation.hierarchy import Hierarchy, segment_hierarchy
 from pyncut.segmentation.ncut import segment
 from pyncut.spectral.embedding import ConvergenceWarning, Embedding, spectral_embedding
@@ -20,6 +22,7 @@ from pyncut.spectral.partition import Partition, normalized_cut
 __all__ = [
     "ContourModel",
     "ConvergenceWarning",
+    "Cut", "NestedCuts", "min_cut", "parametric_min_cut", "grid_graph",
     "Embedding",
     "GridGraph",
     "Hierarchy",

@@ -41,8 +41,8 @@ def check_choice(value: object, name: str, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
 
 
-def as_real_array(value: ArrayLike, name: str) -> NDArray[Any]:
-    """Return `value` as a non-empty array of real numbers, without copying an array."""
+def as_real_array(value: ArrayLike, name: str, *, allow_empty: bool = False) -> NDArray[Any]:
+    """Return `value` as an array of real numbers, without copying an array."""
     if np.ma.is_masked(value):  # type: ignore[no-untyped-call,unused-ignore]
         raise TypeError(f"{name} has masked entries, which would be read as data; fill them")
     try:
@@ -52,9 +52,20 @@ def as_real_array(value: ArrayLike, name: str) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         got = f"dtype {array.dtype}" if array.ndim else type(value).__name__
         raise TypeError(f"{name} must be an array of real numbers, got {got}")
-    if array.size == 0:
+    if array.size == 0 and not allow_empty:
         raise ValueError(f"{name} must not be empty, got shape {array.shape}")
     return array
+
+
+def exact_dtype(arrays: Collection[NDArray[Any]], name: str) -> np.dtype[Any]:
+    """Return which of int64, float32 and float64 holds all of the arrays without rounding."""
+    if any(array.dtype.kind == "f" for array in arrays):
+        narrow = all(np.can_cast(array.dtype, np.float32) for array in arrays)
+        return np.dtype(np.float32 if narrow else np.float64)
+    for array in arrays:
+        if not np.can_cast(array.dtype, np.int64) and array.max(initial=0) >= 2**63:
+            raise ValueError(f"{name} must be below 2**63 as integers, got {array.max()}")
+    return np.dtype(np.int64)
 
 
 def as_contour_map(contours: ArrayLike) -> tuple[NDArray[np.float32], float]:

@@ -83,6 +83,23 @@ def discretize(
     graph: Graph, vectors: Doubles, n_classes: int, seed: int, context: Context, /
 ) -> tuple[Labels, float]: ...
 
+# bindings/flow.cpp. Numbers are int64, float32 or float64; one may stand for all nodes.
+
+Numbers: TypeAlias = NDArray[Any]
+
+class Links: ...
+
+def grid_links(n_nodes: int, offsets: NDArray[np.intp], weights: Numbers, /) -> Links: ...
+def sparse_links(
+    starts: NDArray[np.intp], heads: Labels, weights: Numbers, context: Context, /
+) -> Links: ...
+def min_cut(
+    links: Links, context: Context, source: Numbers, sink: Numbers
+) -> tuple[NDArray[np.bool_], int | float]: ...
+def parametric_min_cut(
+    links: Links, lambdas: Doubles, context: Context, source: Numbers, sink: Numbers, slope: Numbers
+) -> Doubles: ...
+
 # bindings/regions.cpp
 
 def watershed(

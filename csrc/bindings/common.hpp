@@ -77,6 +77,7 @@ void bind_images(py::module_& module);
 void bind_contours(py::module_& module);
 void bind_graphs(py::module_& module);
 void bind_spectral(py::module_& module);
+void bind_flow(py::module_& module);
 void bind_regions(py::module_& module);
 void bind_metrics(py::module_& module);
 

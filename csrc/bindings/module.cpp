@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, module) {
     bind_contours(module);
     bind_graphs(module);
     bind_spectral(module);
+    bind_flow(module);
     bind_regions(module);
     bind_metrics(module);
 }

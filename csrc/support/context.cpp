@@ -1,6 +1,7 @@
 #include "support/context.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace pyncut {
 
@@ -20,12 +21,22 @@ Context Context::stage(double begin, double end) const {
     return part;
 }
 
-void Context::report(double share) const {
+void Context::record(double share) const {
     job_->done = std::max(job_->done, stage(0.0, share).end_);
+}
+
+void Context::report(double share) const {
+    record(share);
     tell();
 }
 
+void Context::poll(double share) const {
+    if (std::this_thread::get_id() == job_->owner) record(share);
+    poll();
+}
+
 void Context::poll() const {
+    if (job_->abandoned) throw std::runtime_error("another thread of this job has failed");
     if (std::this_thread::get_id() != job_->owner) return;
     if (Clock::now() - job_->last_told >= poll_interval) tell();
 }

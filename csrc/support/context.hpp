@@ -1,6 +1,7 @@
 // What every long kernel is handed: its thread count, and a way to report and to be cancelled.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -23,9 +24,15 @@ class Context {
     /// Records the share of this stage that is done, and tells the listener now.
     void report(double share) const;
 
-    /// Tells the listener, unless it was told lately. This is cheap, and does nothing on threads
-    /// other than the one that made the context, so any loop may call it.
+    /// Tells the listener, unless it was told lately or this is not the thread that made the
+    /// context. This is cheap, so any loop may call it. It throws while the job is abandoned.
     void poll() const;
+
+    /// The same, after recording the share of this stage that is done.
+    void poll(double share) const;
+
+    /// For a parallel loop in which one thread has failed, so that the others stop soon.
+    void set_abandoned(bool abandoned) const { job_->abandoned = abandoned; }
 
   private:
     struct Job {
@@ -33,8 +40,10 @@ class Context {
         std::thread::id owner;
         std::chrono::steady_clock::time_point last_told;
         double done;
+        std::atomic<bool> abandoned = false;
     };
 
+    void record(double share) const;
     void tell() const;
 
     int n_threads_;

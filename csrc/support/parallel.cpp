@@ -28,7 +28,8 @@ bool spin_until(const Predicate& ready) {
 class Pool {
   public:
     /// Runs `work`, which must not throw, here and on up to `n_helpers` workers that come in time.
-    void run(int n_helpers, const std::function<void()>& work) {
+    /// While they finish, calls `idle` now and then, which must not throw either.
+    void run(int n_helpers, const std::function<void()>& work, const std::function<void()>& idle) {
         if (n_helpers == 0 || busy_.exchange(true)) return work();
         {
             const std::lock_guard lock(mutex_);
@@ -42,9 +43,11 @@ class Pool {
         n_wanted_ = 0;
         lock.unlock();
         const auto finished = [&] { return n_working_ == 0; };
-        if (!spin_until(finished)) {
+        for (bool done = spin_until(finished); !done;) {
+            idle();
             lock.lock();
-            finished_.wait(lock, finished);
+            done = finished_.wait_for(lock, std::chrono::milliseconds(10), finished);
+            lock.unlock();
         }
         busy_ = false;
     }
@@ -109,26 +112,37 @@ void parallel_for(Index n, Index grain, const Context& context,
     std::atomic<bool> failed = false;
     std::exception_ptr error;
 
-    pool->run(static_cast<int>(n_threads - 1), [&] {
-        const bool was_inside = std::exchange(inside_loop, true);
-        const Index home = n_arrived++;
+    // Only the outermost loop abandons the job: by then it holds the error that came first.
+    const bool outermost = !inside_loop;
+    const auto guarded = [&](const auto& step) {
         try {
-            for (Index turn = 0; turn < n_threads; ++turn) {
-                const Index stretch = (home + turn) % n_threads;
-                const Index first = n_pieces * stretch / n_threads;
-                const Index last = n_pieces * (stretch + 1) / n_threads;
-                for (Index piece;
-                     !failed && (piece = first + stretches[stretch].n_taken++) < last;) {
-                    body(piece * grain, std::min(n, (piece + 1) * grain));
-                    context.poll();
-                }
-            }
+            step();
         } catch (...) {
             if (!failed.exchange(true)) error = std::current_exception();
+            if (outermost) context.set_abandoned(true);
         }
+    };
+    const auto take_pieces = [&] {
+        const Index home = n_arrived++;
+        for (Index turn = 0; turn < n_threads; ++turn) {
+            const Index stretch = (home + turn) % n_threads;
+            const Index first = n_pieces * stretch / n_threads;
+            const Index last = n_pieces * (stretch + 1) / n_threads;
+            for (Index piece; !failed && (piece = first + stretches[stretch].n_taken++) < last;) {
+                body(piece * grain, std::min(n, (piece + 1) * grain));
+                context.poll();
+            }
+        }
+    };
+    const auto work = [&] {
+        const bool was_inside = std::exchange(inside_loop, true);
+        guarded(take_pieces);
         inside_loop = was_inside;
-    });
-    if (error) std::rethrow_exception(error);
+    };
+    pool->run(static_cast<int>(n_threads - 1), work, [&] { guarded([&] { context.poll(); }); });
+    if (!error) return;
+    if (outermost) context.set_abandoned(false);
+    std::rethrow_exception(error);
 }
 
 std::vector<double> parallel_sum(Index n, Index grain, Index n_sums, const Context& context,

@@ -14,7 +14,7 @@ namespace pyncut {
 /// The pieces do not depend on the thread count, so neither does a result that is kept per piece.
 /// The caller works too, and polls the context between its pieces. A nested loop runs serially,
 /// and so does one that finds the pool busy with another caller. The first exception stops the
-/// loop and reaches the caller.
+/// loop, and any long piece at its next poll, and reaches the caller.
 void parallel_for(Index n, Index grain, const Context& context,
                   const std::function<void(Index, Index)>& body);
 

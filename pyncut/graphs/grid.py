@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pyncut import _core
-from pyncut._checks import as_real_array
+from pyncut._checks import as_real_array, exact_dtype
 from pyncut._runtime import make_context, require_memory
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 class GridGraph:
     """A symmetric graph in which every pixel is linked to the same offsets.
 
-    `intervening_contour_affinity` makes one. Nodes are numbered in row-major order.
+    `grid_graph` and `intervening_contour_affinity` make one. Nodes are numbered in row-major order.
 
     Attributes
     ----------
@@ -28,14 +29,14 @@ class GridGraph:
         The shape of the image or volume.
     offsets : (n_offsets, n_axes) array of int
         One of each pair of opposite offsets.
-    weights : (n, n_offsets) array of float32
+    weights : (n, n_offsets) array of float32, float64 or int64
         ``weights[i, k]`` joins pixel i and the pixel at ``offsets[k]`` from it, and is 0 where
         that is off the grid. Read-only.
     """
 
     grid_shape: tuple[int, ...]
     offsets: NDArray[np.intp]
-    weights: NDArray[np.float32]
+    weights: NDArray[Any]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -43,15 +44,19 @@ class GridGraph:
         return len(self.weights), len(self.weights)
 
     @property
-    def dtype(self) -> np.dtype[np.float32]:
+    def dtype(self) -> np.dtype[Any]:
         """The type of the weights."""
         return self.weights.dtype
 
     def tocsr(self, *, n_threads: int | None = None) -> csr_array:
         """Return the matrix as a SciPy array with sorted rows; it takes four times the memory."""
-        from scipy.sparse import csr_array
+        from scipy.sparse import csr_array, dia_array
 
-        require_memory(20 * self.weights.size, "the sparse matrix", "pass the GridGraph itself")
+        require_memory(5 * self.weights.nbytes, "the sparse matrix", "pass the GridGraph itself")
+        if self.dtype != np.float32:
+            steps = flat_offsets(self.offsets, self.grid_shape)
+            lower = dia_array((self.weights.T, -steps), self.shape).tocsr()
+            return lower + lower.T
         data, indices, starts = _core.compressed(self.compiled(), make_context(n_threads, None))
         narrow = starts[-1] <= np.iinfo(np.int32).max
         return csr_array((data, indices, starts.astype(np.int32) if narrow else starts), self.shape)
@@ -70,17 +75,75 @@ class GridGraph:
         if not np.isfinite(array).all():
             raise ValueError("the right operand must be finite, got NaN or infinity")
         width = array.size // n
+        if self.dtype != np.float32:
+            exact: NDArray[Any] = self.tocsr() @ array.reshape(n, width)
+            return exact.reshape(array.shape)
         block = np.zeros((n, width + -width % _core.SIMD_PADDING))
         block[:, :width] = array.reshape(n, width)
         product = _core.product(self.compiled(), block, make_context(None, None))
         return product[:, :width].astype(np.result_type(array, self.dtype)).reshape(array.shape)
 
     def compiled(self) -> _core.Graph:
-        """Return the kernels' view of this graph."""
+        """Return the spectral kernels' view of this graph, whose weights must be float32."""
         return _core.stencil_graph(flat_offsets(self.offsets, self.grid_shape), self.weights)
 
     def __repr__(self) -> str:
         return f"GridGraph(grid_shape={self.grid_shape}, {2 * len(self.offsets)} links a pixel)"
+
+
+def grid_graph(*links: ArrayLike) -> GridGraph:
+    """Link each pixel or voxel to its nearest neighbours.
+
+    Parameters
+    ----------
+    *links : arrays
+        One for each axis of the grid, and one shorter than the grid along that axis. For an image
+        of shape (rows, cols): the links down, (rows - 1, cols), then those to the right,
+        (rows, cols - 1). They are copied without rounding.
+
+    Returns
+    -------
+    GridGraph
+
+    Examples
+    --------
+    >>> graph = grid_graph([[1, 2]], [[3], [4]])
+    >>> graph.grid_shape
+    (2, 2)
+    >>> graph.tocsr().toarray()
+    array([[0, 3, 1, 0],
+           [3, 0, 0, 2],
+           [1, 0, 0, 4],
+           [0, 2, 4, 0]])
+    """
+    arrays = [as_real_array(array, "links", allow_empty=True) for array in links]
+    shapes = [array.shape for array in arrays]
+    axes = np.eye(len(arrays), dtype=np.intp)
+    if not arrays or any(len(shape) != len(arrays) for shape in shapes):
+        raise ValueError(f"grid_graph takes one array of links per axis, got shapes {shapes}")
+    grid_shape = tuple((shapes[0] + axes[0]).tolist())
+    expected = [tuple((grid_shape - axis).tolist()) for axis in axes]
+    if shapes != expected:
+        raise ValueError(
+            "each array of links must be one shorter than the grid along its own axis: for a grid "
+            f"of shape {grid_shape} that is {expected}, got {shapes}"
+        )
+    n = math.prod(grid_shape)
+    require_memory(8 * n * len(arrays), f"a grid of shape {grid_shape}", "use a smaller one")
+
+    used = [axis for axis in reversed(range(len(arrays))) if grid_shape[axis] > 1]
+    dtype = exact_dtype([arrays[axis] for axis in used], "links")
+    for axis in used:
+        if np.isnan(lowest := arrays[axis].min()):
+            raise ValueError(f"links must not be NaN, but some along axis {axis} are")
+        if dtype == np.float32 and (lowest < 0 or arrays[axis].max() == np.inf):
+            dtype = np.dtype(np.float64)  # The spectral kernels take float32 stencils on trust.
+    weights = np.zeros((n, len(used)), dtype)
+    for column, axis in enumerate(used):
+        weights[:, column].reshape(grid_shape)[tuple(map(slice, shapes[axis]))] = arrays[axis]
+    offsets = axes[used]
+    offsets.flags.writeable = weights.flags.writeable = False
+    return GridGraph(grid_shape, offsets, weights)
 
 
 def flat_offsets(offsets: NDArray[np.intp], grid_shape: tuple[int, ...]) -> NDArray[np.intp]:

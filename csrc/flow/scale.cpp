@@ -1,0 +1,181 @@
+#include "flow/scale.hpp"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <sstream>
+
+#include "support/parallel.hpp"
+
+namespace pyncut {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// The extent of a set of numbers.
+struct Survey {
+    double largest = 0.0;      // Of the finite magnitudes.
+    double finest = infinity;  // The largest power of two that divides them all.
+    bool infinite = false;
+    bool invalid = false;
+
+    void add(double value) {
+        const double size = std::abs(value);
+        if (size == infinity) [[unlikely]] {
+            infinite = true;
+            return;
+        }
+        largest = std::max(largest, size);
+        // Clearing the lowest set bit takes its worth off. For a power of two that bit is in the
+        // exponent, and the difference is from half of the number to all of it.
+        const auto bits = std::bit_cast<std::uint64_t>(size);
+        const double lowest = size - std::bit_cast<double>(bits & (bits - 1));
+        const double worth = bits << 12 ? lowest : size;
+        finest = std::min(finest, size > 0 ? worth : infinity);
+    }
+
+    void merge(const Survey& other) {
+        largest = std::max(largest, other.largest);
+        finest = std::min(finest, other.finest);
+        infinite |= other.infinite;
+        invalid |= other.invalid;
+    }
+
+    /// An exponent of two above all of the numbers.
+    int top() const { return largest > 0 ? std::ilogb(largest) + 1 : -1100; }
+    int bottom() const { return finest < infinity ? std::ilogb(finest) : 1100; }
+};
+
+/// Surveys `value(i)`, which is NaN where the input is bad.
+template <class Value>
+Survey survey(Index n, const Context& context, const Value& value) {
+    constexpr Index grain = 32768;
+    std::vector<Survey> parts(ceil_div(n, grain));
+    parallel_for(n, grain, context, [&](Index begin, Index end) {
+        Survey part;
+        for (Index i = begin; i < end; ++i) {
+            const double number = value(i);
+            part.invalid |= std::isnan(number);
+            part.add(number);
+        }
+        parts[begin / grain] = part;
+    });
+    Survey all;
+    for (const Survey& part : parts) all.merge(part);
+    return all;
+}
+
+Survey survey_magnitudes(const Numbers& numbers, Index n, const Context& context) {
+    Survey result = numbers.visit([&](auto view) {
+        return survey(n, context, [&](Index i) { return view(i) >= 0 ? double(view(i)) : NAN; });
+    });
+    if (numbers.whole() && result.top() > 53) result.finest = 1;  // A double lost the low bits.
+    return result;
+}
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+    std::ostringstream message;
+    (message << ... << parts);
+    throw std::invalid_argument(message.str());
+}
+
+template <class Links>
+Survey survey_links(const Links& links, const Context& context) {
+    const Survey result = survey_magnitudes(links.capacities, links.n_entries, context);
+    for (Index node = 0; result.invalid && node < links.n_nodes; ++node) {
+        links.for_each_entry(node, [&](Index head, Index entry) {
+            const double capacity = links.capacities[entry];
+            if (capacity >= 0) return;
+            refuse("graph must have no negative or NaN links, but graph[", node, ", ", head,
+                   "] is ", capacity);
+        });
+    }
+    return result;
+}
+
+Survey survey_costs(const CutProblem& problem, const Context& context) {
+    const auto net = [&](Index node) {
+        const double source = problem.source[node], sink = problem.sink[node];
+        return source > -infinity && sink > -infinity ? source - sink : NAN;
+    };
+    Survey result = survey(problem.size(), context, net);
+    for (Index node = 0; result.invalid && node < problem.size(); ++node) {
+        if (!std::isnan(net(node))) continue;
+        const double source = problem.source[node], sink = problem.sink[node];
+        if (source == infinity && sink == infinity) {
+            refuse("the pins contradict each other: source and sink are both inf at node ", node);
+        }
+        const bool in_sink = source > -infinity;
+        refuse(in_sink ? "sink" : "source", " must not be NaN or -inf, but it is ",
+               in_sink ? sink : source, " at node ", node, "; +inf pins a node");
+    }
+    if (problem.source.whole() || problem.sink.whole()) {  // Doubles may have lost low bits.
+        result.finest = std::min(result.finest, 1.0);
+        result.largest += 2048;
+    }
+    return result;
+}
+
+Survey survey_slopes(const Numbers& slope, Index n, const Context& context) {
+    const Survey result = survey_magnitudes(slope, n, context);
+    for (Index node = 0; (result.invalid || result.infinite) && node < n; ++node) {
+        if (slope[node] >= 0 && slope[node] < infinity) continue;
+        refuse("slope must be finite and not negative, but it is ", slope[node], " at node ", node);
+    }
+    return result;
+}
+
+int bits_of(Index count) { return static_cast<int>(std::bit_width(std::uint64_t(count))); }
+
+}  // namespace
+
+Scale choose_scale(const CutProblem& problem, const Sweep* sweep, const Context& context) {
+    const auto [links, max_degree] = std::visit(
+        [&](const auto& each) { return std::pair(survey_links(each, context), each.max_degree); },
+        problem.links);
+    const Survey costs = survey_costs(problem, context);
+    const Survey slopes = sweep ? survey_slopes(sweep->slope, problem.size(), context) : Survey{};
+    Survey lambdas;
+    for (const double lambda : sweep ? sweep->lambdas : std::span<const double>()) {
+        require(std::isfinite(lambda * slopes.largest), "lambda * slope must be finite");
+        lambdas.add(lambda);
+    }
+    const bool every_breakpoint = sweep && sweep->lambdas.empty();
+    const int node_bits = bits_of(problem.size()), degree_bits = bits_of(max_degree);
+    const int shift = lambdas.top() + slopes.top();
+    const int finest = std::min({links.bottom(), costs.bottom()});
+
+    Scale scale;
+    scale.pin = std::max(links.top(), std::min(finest, links.largest > 0 ? links.top() : 0));
+    scale.pin += degree_bits + 1;
+    scale.soft_pin = scale.hard_link = scale.pin;
+    if (links.infinite) {
+        scale.soft_pin = std::max({scale.pin, costs.top(), shift}) + node_bits + 3;
+        scale.hard_link = scale.soft_pin + (every_breakpoint ? node_bits + 1 : 0);
+        scale.pin = scale.hard_link + degree_bits + 1;
+    }
+    scale.max_cost = std::max(scale.pin, every_breakpoint ? costs.top() : shift) + 1;
+
+    // To test a breakpoint exactly, all numbers are multiplied by its denominator, a sum of slopes.
+    const bool sloped = slopes.largest > 0;
+    scale.slope_unit = sloped ? slopes.bottom() : 0;
+    const int slope_bits = sloped ? slopes.top() - slopes.bottom() : 0;
+    const int spare = every_breakpoint ? slope_bits + node_bits : 0;
+    const auto fits = [&](int n_bits) {
+        scale.unit = std::max(scale.pin + spare - (n_bits - 3), scale.max_cost + spare - 124);
+        return scale.unit <= std::min(finest, lambdas.bottom() + slopes.bottom()) &&
+               slope_bits < 124 && std::max(std::abs(scale.unit), std::abs(scale.slope_unit)) < 800;
+    };
+    if (fits(64)) {
+        scale.type = Scale::int64;
+    } else if (finest >= 0 && fits(128)) {
+        scale.type = Scale::int128;
+    } else {  // Only sums near the end of the range need another unit.
+        scale.unit = std::max(0, scale.max_cost + node_bits - 1000);
+        scale.slope_unit = sloped ? std::max(slopes.top() - 1, -1000) : 0;
+    }
+    return scale;
+}
+
+}  // namespace pyncut

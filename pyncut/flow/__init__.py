@@ -1,0 +1,1 @@
+"""Minimum cuts: one, or the nested family that a rising gain gives."""
