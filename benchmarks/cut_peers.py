@@ -7,26 +7,26 @@ import numpy as np
 import thinmaxflow
 from numpy.typing import NDArray
 
-from suite.cut_problems import LAMBDAS, GridProblem, SparseProblem
+from suite.cut_problems import LAMBDAS, GridProblem, MatrixProblem, SparseProblem
 
-Problem = GridProblem | SparseProblem
+Problem = GridProblem | MatrixProblem | SparseProblem
 
 
 class PyMaxflow:
     def __init__(self, problem: Problem) -> None:
         n = problem.source.size
-        on_grid = isinstance(problem, GridProblem)
-        self.graph = maxflow.GraphFloat(
-            n, n * len(problem.links) if on_grid else problem.heads.size
-        )
-        self.nodes = self.graph.add_grid_nodes(problem.source.shape)
-        if on_grid:
+        if isinstance(problem, GridProblem):
+            self.graph = maxflow.GraphFloat(n, n * len(problem.links))
+            self.nodes = self.graph.add_grid_nodes(problem.source.shape)
             for offset, weights in problem.links.items():
                 structure = np.zeros((3,) * len(offset))
                 structure[*np.add(offset, 1)] = 1
                 self.graph.add_grid_edges(self.nodes, weights, structure, symmetric=True)
         else:
-            self.graph.add_edges(problem.tails, problem.heads, problem.weights, problem.weights)
+            tails, heads, weights = problem.edges()
+            self.graph = maxflow.GraphFloat(n, len(weights))
+            self.nodes = self.graph.add_nodes(n)
+            self.graph.add_edges(tails, heads, weights, weights)
         self.graph.add_grid_tedges(self.nodes, problem.source, problem.sink)
 
     def add_gain(self, gain: float, mark: bool) -> None:

@@ -91,10 +91,9 @@ def irregular(photo: Photo) -> Iterator[Row]:
         *(("superpixels", cut_problems.superpixels(photo, method)) for method in METHODS),
         ("nearest neighbours", cut_problems.nearest_neighbours(photo, RNG)),
     ]:
-        row = race(f"One cut, {job}, from a list of links", problem, 15)
-        ready = partial(pyncut.min_cut, problem.graph().tocsr(), problem.source, problem.sink)
-        yield Row(f"One cut, {job}, from a CSR matrix", milliseconds(ready, 15), row.reference)
-        yield row
+        yield race(f"One cut, {job}, from a list of links", problem, 15)
+        stored = cut_problems.MatrixProblem(problem.graph().tocsr(), problem.source, problem.sink)
+        yield race(f"One cut, {job}, from a CSR matrix", stored, 15)
 
 
 def peak_memory(solve: partial, problem: Problem) -> float:

@@ -1,5 +1,8 @@
 import doctest
 import importlib
+import runpy
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +12,9 @@ import pyncut
 FUNCTIONS = [
     "detect_contours",
     "intervening_contour_affinity",
+    "grid_graph",
+    "min_cut",
+    "parametric_min_cut",
     "normalized_cut",
     "segment",
     "segment_hierarchy",
@@ -22,3 +28,12 @@ def test_the_example_in_the_docstring_runs(name):
     failed, attempted = doctest.testmod(module, extraglobs={"np": np})
     assert attempted > 0
     assert failed == 0
+
+
+@pytest.mark.parametrize(
+    "script", sorted(Path(__file__).parents[1].glob("examples/*.py")), ids=lambda path: path.stem
+)
+def test_the_example_script_draws_its_picture(script, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [str(script), str(tmp_path / "out.png")])
+    runpy.run_path(script, run_name="__main__")
+    assert pyncut.read_image(tmp_path / "out.png").std() > 10

@@ -46,7 +46,9 @@ def with_gain(costs, slope, value):
 
 EXACT = {
     "small": lambda rng, shape: rng.integers(0, 4, shape),
-    "past doubles": lambda rng, shape: rng.integers(0, 3, shape) * 2**61 + rng.integers(0, 3, shape),
+    "past doubles": lambda rng, shape: (
+        rng.integers(0, 3, shape) * 2**61 + rng.integers(0, 3, shape)
+    ),
     "quarters": lambda rng, shape: rng.integers(0, 9, shape).astype(np.float32) / 4,
     "infinite": lambda rng, shape: rng.choice([0, 1, 2, 3, 4, 5, inf], shape),
 }
@@ -140,13 +142,23 @@ def scipy_cut(matrix, source, sink):
 
 
 def random_grid(rng, shape):
-    return grid_graph(*(rng.integers(0, 20, shape - axis) for axis in np.eye(len(shape), dtype=int)))
+    return grid_graph(
+        *(rng.integers(0, 20, shape - axis) for axis in np.eye(len(shape), dtype=int))
+    )
 
 
 def random_sparse(rng, n, reach):
     """Directed, with unsorted rows, duplicates, self-links and stored zeros."""
     heads = (np.arange(n).repeat(4) + rng.integers(-reach, reach + 1, 4 * n)).clip(0, n - 1)
     return sparse.csr_array((rng.integers(0, 20, 4 * n), heads, 4 * np.arange(n + 1)), (n, n))
+
+
+def hubs(rng):
+    tails = rng.integers(0, 9, 4000)
+    links = sparse.coo_array(
+        (rng.integers(0, 20, 4000), (tails, np.arange(4000) // 2)), (2000, 2000)
+    )
+    return (links + 2 * links.T).tocsr()
 
 
 def wide_stencil(rng):
@@ -160,6 +172,7 @@ LARGE = {
     "volume": lambda rng: random_grid(rng, (12, 15, 11)),
     "one row": lambda rng: random_grid(rng, (1, 900)),
     "wide stencil": wide_stencil,
+    "hubs": hubs,
     "expander": lambda rng: random_sparse(rng, 3000, 3000),
     "sparse in bands": lambda rng: random_sparse(rng, 70_000, 9),
 }

@@ -97,6 +97,28 @@ def test_ctrl_c_stops_a_solve_while_another_thread_runs():
     assert run(script) == "[0 0 1 1]"
 
 
+@pytest.mark.parametrize("call", [pyncut.min_cut, pyncut.parametric_min_cut])
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_a_minimum_cut_is_cancelled_in_the_middle(call, n_threads):
+    # A flow right across a large random grid takes many times the interval between polls.
+    rng = np.random.default_rng(0)
+    graph = pyncut.grid_graph(rng.random((1499, 1500)), rng.random((1500, 1499)))
+    left = np.zeros((1500, 1500))
+    left[:, 0] = np.inf
+    shares = []
+
+    def cancel(share):
+        shares.append(share)
+        if len(shares) == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        call(graph, left, left[:, ::-1], n_threads=n_threads, progress=cancel)
+    assert len(shares) == 4
+    assert shares[-1] < 1
+    assert pyncut.min_cut([[0, 1], [1, 0]], [5, 0], [0, 5], n_threads=n_threads).value == 1
+
+
 @pytest.mark.parametrize(
     "call",
     [
@@ -105,6 +127,8 @@ def test_ctrl_c_stops_a_solve_while_another_thread_runs():
         lambda **options: pyncut.detect_contours(photo(), **options),
         lambda **options: pyncut.intervening_contour_affinity(np.eye(9), **options),
         lambda **options: pyncut.normalized_cut(grid(50, 50), 3, **options),
+        lambda **options: pyncut.min_cut(grid(9, 9), np.arange(81), 40, **options),
+        lambda **options: pyncut.parametric_min_cut(grid(9, 9), np.arange(81), 40, **options),
     ],
 )
 def test_progress_rises_to_one_and_cancels_by_raising(call):

@@ -54,17 +54,31 @@ class SparseProblem:
         return self.tails, self.heads, self.weights
 
 
+@dataclass
+class MatrixProblem:
+    matrix: sparse.csr_array
+    source: Floats
+    sink: Floats
+
+    def graph(self) -> sparse.csr_array:
+        return self.matrix
+
+    def edges(self) -> tuple[NDArray[np.integer], NDArray[np.integer], Floats]:
+        tails = np.arange(len(self.source)).repeat(np.diff(self.matrix.indptr))
+        upper = tails < self.matrix.indices
+        return tails[upper], self.matrix.indices[upper], self.matrix.data[upper]
+
+
 def neighbour_pairs(
     values: Floats, offsets: list[tuple[int, ...]]
 ) -> dict[tuple[int, ...], Floats]:
     """Return, per offset, each pixel's value over its neighbour's; NaN where there is none."""
     padded = np.pad(values.astype(float), 1, constant_values=np.nan)
-    return {
-        offset: np.stack(
-            [values, padded[*map(slice, np.add(offset, 1), np.add(offset, 1) + values.shape)]]
-        )
-        for offset in offsets
-    }
+    pairs = {}
+    for offset in offsets:
+        corner = np.add(offset, 1)
+        pairs[offset] = np.stack([values, padded[*map(slice, corner, corner + values.shape)]])
+    return pairs
 
 
 def contour_links(

@@ -41,7 +41,8 @@ CutProblem as_problem(const Links& links, const py::array& source, const py::arr
     return {links.view, as_numbers(source, n), as_numbers(sink, n)};
 }
 
-py::tuple cut(const Links& links, const Context& context, const py::array& source, const py::array& sink) {
+py::tuple cut(const Links& links, const Context& context, const py::array& source,
+              const py::array& sink) {
     const CutProblem problem = as_problem(links, source, sink);
     Array<bool> foreground(problem.size());
     const auto view = as_mutable_span(foreground);
@@ -54,7 +55,8 @@ py::tuple cut(const Links& links, const Context& context, const py::array& sourc
     return py::make_tuple(foreground, std::get<double>(cost));
 }
 
-Array<double> nested_cuts(const Links& links, const Array<double>& lambdas, const Context& context, const py::array& source, const py::array& sink, const py::array& slope) {
+Array<double> nested_cuts(const Links& links, const Array<double>& lambdas, const Context& context,
+                          const py::array& source, const py::array& sink, const py::array& slope) {
     const CutProblem problem = as_problem(links, source, sink);
     const Sweep sweep{as_numbers(slope, problem.size()), as_span(lambdas)};
     Array<double> entries(problem.size());
@@ -71,7 +73,8 @@ void bind_flow(py::module_& module) {
     module.def("grid_links", &grid_links);
     module.def("sparse_links", &sparse_links);
     module.def("min_cut", &cut, "links"_a, "context"_a, "source"_a, "sink"_a);
-    module.def("parametric_min_cut", &nested_cuts, "links"_a, "lambdas"_a, "context"_a, "source"_a, "sink"_a, "slope"_a);
+    module.def("parametric_min_cut", &nested_cuts, "links"_a, "lambdas"_a, "context"_a, "source"_a,
+               "sink"_a, "slope"_a);
 }
 
 }  // namespace pyncut::bindings

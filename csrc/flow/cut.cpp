@@ -42,13 +42,14 @@ Cost min_cut(const CutProblem& problem, std::span<bool> foreground, const Contex
         using Wide = typename Units<Count>::Wide;
         MaxFlow flow(network);
         const Matrix<Node> nodes(n, 1);
-        parallel_for(n, grain, context, [&, units = network.units, problem](Index begin, Index end) {
-            const Wide pin = units.pin();
-            for (Index node = begin; node < end; ++node) {
-                nodes.data[node] = static_cast<Node>(node);
-                flow.excess(node) = Count(std::clamp(units.gain(problem, node), -pin, pin));
-            }
-        });
+        parallel_for(
+            n, grain, context, [&, units = network.units, problem](Index begin, Index end) {
+                const Wide pin = units.pin();
+                for (Index node = begin; node < end; ++node) {
+                    nodes.data[node] = static_cast<Node>(node);
+                    flow.excess(node) = Count(std::clamp(units.gain(problem, node), -pin, pin));
+                }
+            });
         flow.solve(nodes.flat(), context);
         for (Index node = 0; node < n; ++node) foreground[node] = flow.in_foreground(node);
     });

@@ -11,8 +11,6 @@
 #include "flow/network.hpp"
 
 namespace pyncut {
-inline double P(const char*n,double d){auto s=getenv(n);return s?atof(s):d;}
-inline const double PRE=P("PRE",2),OM=P("OM",2),BAND=P("BAND",32768),Q0=P("Q0",1),RF=P("RF",.5),GG=P("G",2);
 
 template <class Network>
 class MaxFlow {
@@ -31,7 +29,7 @@ class MaxFlow {
         // Bands are solved apart first, in parallel and in cache; little is then left to do. They
         // do not depend on the number of threads, so neither does the rounding.
         const Index n = std::ssize(nodes);
-        const Index n_bands = n / std::max<Index>(BAND, 16 * network_.links.reach);
+        const Index n_bands = n / std::max<Index>(32768, 16 * network_.links.reach);
         if (n_bands < 2) {
             Run(*this, nodes, context).level().finish();
             return;
@@ -60,11 +58,11 @@ class MaxFlow {
               context_(context),
               reached_(std::ssize(nodes) + 1, 1) {}
 
-        /// Evens out the excess across each link in turn. Most small pockets of the opposite sign
-        /// vanish, which would each draw flow from all around them.
+        /// Evens out the excess across each link in turn, twice. Most small pockets of the opposite
+        /// sign vanish, which would each draw flow from all around them.
         Run& level() {
             Count* const excess = excess_;
-            for (int pass = 0; pass < 2 * PRE; ++pass) {
+            for (int pass = 0; pass < 4; ++pass) {
                 // Every other node, so that one's result is not awaited by the next.
                 for (Index i = pass % 2; i < std::ssize(nodes_); i += 2) {
                     const Index node = nodes_[i];
@@ -93,10 +91,10 @@ class MaxFlow {
                 n_front_ += surplus;
             }
             // The nearest deficits mostly use up what can flow, and the rest never need a visit.
-            for (Index quota = 0;; quota = std::min<Index>(GG * quota, std::ssize(nodes_))) {
+            for (Index quota = 0;; quota = std::min<Index>(2 * quota, std::ssize(nodes_))) {
                 const Index n_reached = search(quota);
                 if (active_.empty()) return;
-                pull(n_reached);
+                pull();
                 retreat(n_reached);
             }
         }
@@ -127,12 +125,14 @@ class MaxFlow {
                 tick();
             }
             n_front_ = n_reached;
-            quota = std::max<Index>(quota, Q0 * n_front_ + 64);
+            quota = std::max<Index>(quota, n_front_ / 2 + 64);
 
             active_.clear();
+            n_searched_ = 0;
             Index i = 0;
             for (; i < n_reached && std::ssize(active_) < quota; ++i) {
                 const Node node = queue[i], next = labels[node] + 1;
+                n_searched_ += network_.degree(node);
                 if (excess_[node] < 0) active_.push_back(node);
                 network_.for_each_arc(node, band_, [&](const Arc& arc) {  // Free of branches.
                     const Index head = open(arc, node);
@@ -149,10 +149,11 @@ class MaxFlow {
         }
 
         /// Discharges the deficits in turn, until the labels are stale enough for a new search.
-        void pull(Index n_reached) {
-            std::ranges::reverse(active_);  // The farthest first: they gather the others on the way.
-            for (Index budget = n_reached * RF + 64; budget > 0 && !active_.empty();) {
-                for (const Node node : active_) budget -= discharge(node);
+        void pull() {
+            std::ranges::reverse(
+                active_);  // The farthest first: they gather the others on the way.
+            for (Index budget = n_searched_ / 2 + 256; budget > 0 && !active_.empty();) {
+                for (const Node node : active_) budget -= discharge(node) * network_.degree(node);
                 active_.swap(next_);
                 next_.clear();
             }
@@ -165,7 +166,7 @@ class MaxFlow {
             Index n_relabels = 0;
             while (true) {
                 Node nearest = far;
-                network_.for_each_arc(node, band_, [&](const Arc& arc) {
+                network_.resume_arcs(node, band_, [&](const Arc& arc) {
                     if (!(arc.inward > 0)) return false;
                     if (labels_[arc.head] >= label) {
                         nearest = std::min(nearest, labels_[arc.head]);
@@ -218,7 +219,8 @@ class MaxFlow {
         const Context& context_;
         Matrix<Node> reached_;  // The front, and then the rest of the last search.
         Index n_front_ = 0;
-        Node horizon_ = 0;  // The largest label that the last search can vouch for.
+        Index n_searched_ = 0;  // The arcs of the last search: relabelling may cost half as many.
+        Node horizon_ = 0;      // The largest label that the last search can vouch for.
         std::vector<Node> active_, next_, spent_;
         std::size_t n_steps_ = 0;
     };

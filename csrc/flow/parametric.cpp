@@ -49,7 +49,8 @@ class Sweeper {
             double fallback;                  // Their entry if none is.
         };
         run_tasks(Part{order_, sweep_.lambdas, infinity}, context_, [&](Part part, auto add) {
-            if (part.nodes.empty() || part.lambdas.empty()) return settle(part.nodes, part.fallback);
+            if (part.nodes.empty() || part.lambdas.empty())
+                return settle(part.nodes, part.fallback);
             const std::size_t middle = part.lambdas.size() / 2;
             const double lambda = part.lambdas[middle];
             const auto [inside, outside] = split_at(part.nodes, units_.lambda(lambda), 1);
@@ -70,6 +71,7 @@ class Sweeper {
             double low, high;
         };
         run_tasks(Part{sometimes, -infinity, infinity}, context_, [&](Part part, auto add) {
+            part.nodes = settle_loose(part.nodes);
             std::conditional_t<exact, Wide, long double> gain = 0, slope = 0;
             for (const Node node : part.nodes) {
                 gain += gains_[node];
@@ -77,7 +79,6 @@ class Sweeper {
             }
             if (slope == 0) return settle(part.nodes, part.high);  // A tie, within rounding.
             const double even = std::clamp(units_.lambda(-gain, slope), part.low, part.high);
-            if (part.nodes.size() == 1) return settle(part.nodes, even);
             const auto divides = [&](double lambda, std::pair<Nodes, Nodes> sides) {
                 if (sides.first.empty() || sides.second.empty()) return false;
                 add({sides.first, part.low, lambda});
@@ -97,6 +98,22 @@ class Sweeper {
     }
 
   private:
+    /// A node that has lost all of its links has its own breakpoint. Returns the others.
+    Nodes settle_loose(Nodes nodes) {
+        const auto settled = std::ranges::remove_if(nodes, [&](Node node) {
+            const Wide slope = units_.slope(sweep_.slope, node);
+            bool linked = false;
+            network_.for_each_arc(node, {0, std::ssize(order_)}, [&](const auto& arc) {
+                return linked = arc.outward + arc.inward > 0;
+            });
+            if (linked || slope == 0) return false;
+            entries_[node] = units_.lambda(-gains_[node], slope);
+            return true;
+        });
+        n_settled_ += settled.size();
+        return nodes.first(nodes.size() - settled.size());
+    }
+
     /// Where to try a cut in floating point. A node with a tiny share of the slope barely moves
     /// `even`, so rounding may put the rest on its side; a step either way tells them apart.
     std::vector<double> trials(Nodes nodes, double even, double total_slope) const {
@@ -127,7 +144,8 @@ class Sweeper {
         const Wide pin = units_.pin();
         const Count soft_pin = sign * units_.soft_pin();
         return split(nodes, 1, [&](Node node) {
-            const bool pinned = std::isinf(problem_.source[node]) || std::isinf(problem_.sink[node]);
+            const bool pinned =
+                std::isinf(problem_.source[node]) || std::isinf(problem_.sink[node]);
             if (!pinned && sweep_.slope[node] > 0) return soft_pin;
             return Count(std::clamp(gains_[node], -pin, pin));
         });

@@ -21,6 +21,7 @@ class Numbers {
     template <class T>
     explicit Numbers(const T* data, Index step = 1) : data_(data), step_(step) {}
 
+    bool repeats() const { return step_ == 0; }
     bool whole() const { return std::holds_alternative<const std::int64_t*>(data_); }
 
     /// Returns `use(view)`, where `view(index)` gives a number in its own type.

@@ -15,22 +15,25 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 /// The extent of a set of numbers.
 struct Survey {
     double largest = 0.0;      // Of the finite magnitudes.
-    double finest = infinity;  // The largest power of two that divides them all.
+    double finest = infinity;  // A power of two that divides them all.
     bool infinite = false;
     bool invalid = false;
 
-    void add(double value) {
+    void add_size(double value) {
         const double size = std::abs(value);
-        if (size == infinity) [[unlikely]] {
-            infinite = true;
-            return;
+        if (size < infinity) [[likely]] {
+            if (size > largest) [[unlikely]]
+                largest = size;
+        } else {
+            (size == infinity ? infinite : invalid) = true;
         }
-        largest = std::max(largest, size);
-        // Clearing the lowest set bit takes its worth off. For a power of two that bit is in the
-        // exponent, and the difference is from half of the number to all of it.
+    }
+
+    void add_bits(double value) {
+        // Clearing the lowest set bit takes its worth off, unless that bit is in the exponent.
+        const double size = std::abs(value);
         const auto bits = std::bit_cast<std::uint64_t>(size);
-        const double lowest = size - std::bit_cast<double>(bits & (bits - 1));
-        const double worth = bits << 12 ? lowest : size;
+        const double worth = bits << 12 ? size - std::bit_cast<double>(bits & (bits - 1)) : size;
         finest = std::min(finest, size > 0 ? worth : infinity);
     }
 
@@ -46,18 +49,20 @@ struct Survey {
     int bottom() const { return finest < infinity ? std::ilogb(finest) : 1100; }
 };
 
-/// Surveys `value(i)`, which is NaN where the input is bad.
+/// Surveys `value(i)`, which is NaN where the input is bad. Fractions too fine to be counted in 64
+/// bits beside `reference`, or else beside their own largest, are not measured further.
 template <class Value>
-Survey survey(Index n, const Context& context, const Value& value) {
-    constexpr Index grain = 32768;
+Survey survey(Index n, double reference, const Context& context, const Value& value) {
+    constexpr Index grain = 32768, block = 256;
     std::vector<Survey> parts(ceil_div(n, grain));
     parallel_for(n, grain, context, [&](Index begin, Index end) {
         Survey part;
-        for (Index i = begin; i < end; ++i) {
-            const double number = value(i);
-            part.invalid |= std::isnan(number);
-            part.add(number);
+        for (Index i = begin; i < end; ++i) part.add_size(value(i));
+        const double limit = std::min(1.0, 0x1p-57 * (reference ? reference : part.largest));
+        for (Index i = begin; i < end && part.finest > limit / 2; i += block) {
+            for (Index j = i; j < std::min(end, i + block); ++j) part.add_bits(value(j));
         }
+        if (part.finest <= limit / 2) part.finest = std::numeric_limits<double>::denorm_min();
         parts[begin / grain] = part;
     });
     Survey all;
@@ -67,7 +72,8 @@ Survey survey(Index n, const Context& context, const Value& value) {
 
 Survey survey_magnitudes(const Numbers& numbers, Index n, const Context& context) {
     Survey result = numbers.visit([&](auto view) {
-        return survey(n, context, [&](Index i) { return view(i) >= 0 ? double(view(i)) : NAN; });
+        const auto value = [=](Index i) { return view(i) >= 0 ? double(view(i)) : NAN; };
+        return survey(numbers.repeats() ? std::min<Index>(n, 1) : n, 0, context, value);
     });
     if (numbers.whole() && result.top() > 53) result.finest = 1;  // A double lost the low bits.
     return result;
@@ -94,12 +100,12 @@ Survey survey_links(const Links& links, const Context& context) {
     return result;
 }
 
-Survey survey_costs(const CutProblem& problem, const Context& context) {
-    const auto net = [&](Index node) {
+Survey survey_costs(const CutProblem& problem, double largest_link, const Context& context) {
+    const auto net = [problem](Index node) {
         const double source = problem.source[node], sink = problem.sink[node];
         return source > -infinity && sink > -infinity ? source - sink : NAN;
     };
-    Survey result = survey(problem.size(), context, net);
+    Survey result = survey(problem.size(), largest_link, context, net);
     for (Index node = 0; result.invalid && node < problem.size(); ++node) {
         if (!std::isnan(net(node))) continue;
         const double source = problem.source[node], sink = problem.sink[node];
@@ -134,17 +140,18 @@ Scale choose_scale(const CutProblem& problem, const Sweep* sweep, const Context&
     const auto [links, max_degree] = std::visit(
         [&](const auto& each) { return std::pair(survey_links(each, context), each.max_degree); },
         problem.links);
-    const Survey costs = survey_costs(problem, context);
+    const Survey costs = survey_costs(problem, links.largest, context);
     const Survey slopes = sweep ? survey_slopes(sweep->slope, problem.size(), context) : Survey{};
     Survey lambdas;
     for (const double lambda : sweep ? sweep->lambdas : std::span<const double>()) {
         require(std::isfinite(lambda * slopes.largest), "lambda * slope must be finite");
-        lambdas.add(lambda);
+        lambdas.add_size(lambda);
+        lambdas.add_bits(lambda);
     }
     const bool every_breakpoint = sweep && sweep->lambdas.empty();
     const int node_bits = bits_of(problem.size()), degree_bits = bits_of(max_degree);
     const int shift = lambdas.top() + slopes.top();
-    const int finest = std::min({links.bottom(), costs.bottom()});
+    const int finest = std::min(links.bottom(), costs.bottom());
 
     Scale scale;
     scale.pin = std::max(links.top(), std::min(finest, links.largest > 0 ? links.top() : 0));

@@ -25,11 +25,16 @@ class Units {
     Count pin() const { return pin_; }
     Count soft_pin() const { return static_cast<Count>(power(scale_.soft_pin)); }
 
-    [[gnu::always_inline]] Count link(const Numbers& capacities, Index entry) const {
-        if (exact && capacities.whole()) {
-            return static_cast<Count>(shifted(capacities.as<Wide>(entry), scale_.unit));
+    template <class Number>
+    [[gnu::always_inline]] Count link(Number capacity) const {
+        if constexpr (exact && std::is_integral_v<Number>) {
+            return static_cast<Count>(shifted(capacity, scale_.unit));
         }
-        return static_cast<Count>(std::min(capacities[entry] * per_unit_, hard_link_));
+        return static_cast<Count>(std::min(capacity * per_unit_, hard_link_));
+    }
+
+    [[gnu::always_inline]] Count link(const Numbers& capacities, Index entry) const {
+        return capacities.visit([&](auto view) { return link(view(entry)); });
     }
 
     /// What the node gains by being in the foreground.

@@ -12,8 +12,8 @@ from pyncut import _core
 from pyncut._checks import as_real_array, exact_dtype
 from pyncut._runtime import require_memory
 from pyncut.graphs.convert import GraphLike
-from pyncut.graphs.sparse import as_csr, csr_arrays
 from pyncut.graphs.grid import GridGraph, flat_offsets
+from pyncut.graphs.sparse import as_csr, csr_arrays
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def cut_inputs(graph: GraphLike, context: _core.Context, **per_node: ArrayLike) 
             )
     shaped = any(array.shape == grid_shape for array in arrays.values())
     flat = {
-        name: np.require(array, exact_dtype([array], name), "CA").reshape(-1)
+        name: np.require(array, exact_dtype([array], name), ["C", "A"]).reshape(-1)
         for name, array in arrays.items()
     }
     return CutInputs(links, flat, grid_shape if shaped else (n,))

@@ -113,9 +113,7 @@ def parametric_min_cut(
     levels = None if lambdas is None else _as_levels(lambdas)
     inputs = cut_inputs(graph, context, source=source, sink=sink, slope=slope)
     listed = np.empty(0) if levels is None else levels
-    entry = _core.parametric_min_cut(
-        inputs.links, listed, context, **inputs.per_node
-    )
+    entry = _core.parametric_min_cut(inputs.links, listed, context, **inputs.per_node)
     entry.flags.writeable = listed.flags.writeable = False
     return NestedCuts(entry.reshape(inputs.shape), levels)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,7 +42,8 @@ def as_csr(graph: Any, *, keep_integers: bool = False) -> csr_array:
         may_wrap = graph.dtype == np.int64 and graph.data.sum(dtype=float) > 2**62
         if may_wrap and (largest := graph.astype(float).tocsr().max()) > 2**63:
             raise ValueError(f"graph must be below 2**63 as integers, but entries add to {largest}")
-    matrix = sparse.csr_array(graph)
+    is_csr = getattr(graph, "format", None) == "csr"
+    matrix = copy.copy(graph) if is_csr else sparse.csr_array(graph)
     matrix.data = widened(matrix.data)  # The container is ours, if not its arrays.
     return matrix
 
@@ -49,6 +51,7 @@ def as_csr(graph: Any, *, keep_integers: bool = False) -> csr_array:
 def csr_arrays(matrix: csr_array) -> tuple[NDArray[np.intp], NDArray[np.int32], NDArray[Any]]:
     """Return the row starts, columns and values in the kernels' types, not yet checked."""
     indices = matrix.indices
-    if indices.dtype != np.int32:
-        indices = indices.clip(-1, matrix.shape[0]).astype(np.int32)
+    if indices.dtype != np.int32:  # Bad ones must not wrap round to good ones.
+        in_range = indices.view(f"u{indices.itemsize}").max(initial=0) < matrix.shape[0]
+        indices = indices.astype(np.int32) if in_range else np.full(indices.shape, -1, np.int32)
     return matrix.indptr.astype(np.intp), indices, np.ascontiguousarray(matrix.data)
