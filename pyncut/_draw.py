@@ -19,8 +19,8 @@ _OUTSIDE_BRIGHTNESS = 0.3
 _PIXELS_PER_OUTLINE_PIXEL = 450
 _N_SAMPLES = 250_000
 _PREVIEW_SIDE = 1024
-_TILE_SIDE = 240
-_TILE_GAP = 4
+TILE_SIDE = 240
+TILE_GAP = 4
 
 # Steps of the golden angle keep the hues of nearby labels far apart. Entry 0 is for label 0.
 _PALETTE = np.array(
@@ -99,9 +99,9 @@ def signed_tiles(maps: ArrayLike, n_columns: int = 4) -> NDArray[np.uint8]:
         raise ValueError(f"maps must have shape (n, rows, cols), got {stack.shape}")
     n_maps, rows, cols = stack.shape
     n_columns = min(n_columns, n_maps)
-    width, height = _fitted((cols, rows), _TILE_SIDE)
-    across, down = width + _TILE_GAP, height + _TILE_GAP
-    size = (n_columns * across - _TILE_GAP, math.ceil(n_maps / n_columns) * down - _TILE_GAP)
+    width, height = fitted((cols, rows), TILE_SIDE)
+    across, down = width + TILE_GAP, height + TILE_GAP
+    size = (n_columns * across - TILE_GAP, math.ceil(n_maps / n_columns) * down - TILE_GAP)
     sheet = Image.new("RGB", size, "white")
     stops = np.linspace(-1, 1, len(DIVERGING))
     for index, values in enumerate(stack):
@@ -161,6 +161,6 @@ def _widen(lines: Image.Image, width: float) -> Image.Image:
     return blurred.point(lambda value: min(255, round(value * width)))
 
 
-def _fitted(size: tuple[int, int], side: int) -> tuple[int, int]:
+def fitted(size: tuple[int, int], side: int) -> tuple[int, int]:
     scale = side / max(size)
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
