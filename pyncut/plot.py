@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,14 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyncut import _curves, _draw
 from pyncut._checks import as_count, as_real_array
-from pyncut.metrics import BoundaryScores
+from pyncut._sheet import contact_sheet
+from pyncut.masks import Masks
+from pyncut.metrics import BoundaryScores, ProposalScores
 from pyncut.spectral.embedding import Embedding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["contours", "eigenvectors", "precision_recall", "segments"]
+__all__ = ["contours", "eigenvectors", "masks", "precision_recall", "recall", "segments"]
 
 _PANEL_INCHES = 2.6
 
@@ -137,13 +140,99 @@ def precision_recall(
         raise TypeError(f"scores must be BoundaryScores, or a dict of them, got {scores!r}")
     if ax is None:
         ax = _pyplot().figure(figsize=(5, 5), layout="constrained").add_subplot()
-    for _, recall, precision in _curves.equal_f_curves():
-        ax.plot(recall, precision, color="0.87", linewidth=0.8)
+    for _, recalls, precisions in _curves.equal_f_curves():
+        ax.plot(recalls, precisions, color="0.87", linewidth=0.8)
     for name, each in named.items():
         [curve] = ax.plot(*_curves.curve_points(each), label=_curves.legend_entry(name, each))
         ax.plot(each.best.recall, each.best.precision, "o", color=curve.get_color(), clip_on=False)
     ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="Recall", ylabel="Precision", aspect="equal")
     ax.legend(loc="lower left")
+    return ax
+
+
+def masks(
+    image: ArrayLike | None,
+    masks: Masks,
+    ax: Axes | None = None,
+    *,
+    n_masks: int = 20,
+    n_columns: int = 4,
+) -> Axes:
+    """Show the first masks side by side, each outlined on its image, above its rank and score.
+
+    Parameters
+    ----------
+    image : array_like of shape (rows, cols) or (rows, cols, channels), or None
+        Grey, RGB or RGBA, of any real dtype and range. Without one, the masks are silhouettes.
+    masks : Masks
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default in a new figure.
+    n_masks, n_columns : int
+        The most to show, and the most in a row.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    if not isinstance(masks, Masks):
+        raise TypeError(f"masks must be Masks, got {type(masks).__name__}; use pyncut.Masks(masks)")
+    sheet = contact_sheet(image, masks, n_masks=n_masks, n_columns=n_columns)
+    if ax is None:
+        size = (sheet.shape[1] / 100, sheet.shape[0] / 100)
+        ax = _pyplot().figure(figsize=size).add_axes((0, 0, 1, 1))
+    ax.set_frame_on(False)
+    return _show(ax, sheet)
+
+
+def recall(
+    scores: ProposalScores | Mapping[str, ProposalScores],
+    ax: Axes | None = None,
+    *,
+    thresholds: Sequence[float] = (0.5, 0.7, 0.85),
+    boxes: bool = False,
+) -> Axes:
+    """Draw the share of objects found against the number of proposals per image.
+
+    Parameters
+    ----------
+    scores : ProposalScores, or a mapping from names to them
+        Results of `pyncut.metrics.proposal_benchmark`. Each has a colour.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default in a new figure.
+    thresholds : sequence of float
+        The intersections over union at which an object is found. Each has a style of line.
+    boxes : bool
+        Whether to compare the boxes, not the masks.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    named = scores if isinstance(scores, Mapping) else {"proposals": scores}
+    if not all(isinstance(each, ProposalScores) for each in named.values()):
+        raise TypeError(f"scores must be ProposalScores, or a dict of them, got {scores!r}")
+    if ax is None:
+        ax = _pyplot().figure(figsize=(6, 4.5), layout="constrained").add_subplot()
+    for name, each in named.items():
+        overlaps = each.boxes if boxes else each.masks
+        if overlaps is None:
+            raise ValueError(f"the scores of {name} are of boxes alone; pass boxes=True")
+        limits = np.unique(
+            np.geomspace(1, each.n_proposals.max(initial=1), 100).round().astype(int)
+        )
+        used = [each.n_proposals.clip(0, limit).mean() for limit in limits]
+        colour = None
+        for level, style in zip(np.ravel(thresholds), itertools.cycle(("-", "--", ":", "-."))):
+            found = [overlaps.recall(limit, threshold=level) for limit in limits]
+            label = f"{name}, IoU {level:g}".replace("$", r"\$")
+            [curve] = ax.plot(
+                used, found, style, color=colour, label=label, marker=".", markevery=[-1]
+            )
+            colour = curve.get_color()
+    ax.set(xscale="log", xlabel="Proposals per image")
+    ax.set(ylim=(0, 1.02), ylabel=f"Recall of {'boxes' if boxes else 'masks'}")
+    ax.grid(color="0.9")
+    ax.legend(loc="best")
     return ax
 
 

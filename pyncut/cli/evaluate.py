@@ -10,70 +10,117 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyncut import datasets, metrics
-from pyncut._folders import make_folder
-from pyncut._io import is_own_png, write_png
-from pyncut.cli import _options
+from pyncut._io import write_png
+from pyncut.cli import _options, _report
+from pyncut.cli._evaluate_objects import evaluate_objects
 from pyncut.cli._sources import Source, find_results, run_method
 from pyncut.cli._truth import describe_truth
 
 if TYPE_CHECKING:
     from pyncut.metrics import BoundaryScores, RegionScores
 
-_METHODS = ("hierarchy", "contours", "energy", "segment")
+_METHODS = ("hierarchy", "contours", "energy", "segment", "proposals")
+_N_THRESHOLDS = 99
 
 
 def add_parser(subparsers: _options.Subparsers) -> None:
     parser = subparsers.add_parser(
         "evaluate",
-        help="score contours and segments against those that people drew",
-        description="Run the BSDS500 benchmark on a method or on stored results. Prints the "
-        "boundary and region scores, and writes precision_recall.png.",
+        help="score contours, segments or object proposals against what people drew",
+        description="Score a method or stored results. On BSDS500 or a folder of label images, "
+        "prints the boundary and region scores and writes precision_recall.png. On VOC, MSRC or "
+        "COCO, prints the overlap and recall of object proposals.",
     )
     add, count = parser.add_argument, _options.count
-    add("data", type=Path, metavar="DATA", help="BSDS500, or a folder with images/ and truth/")
-    add("--split", metavar="NAME", help="default: test, if the data set has it")
+    add(
+        "data",
+        type=Path,
+        metavar="DATA",
+        help="BSDS500, a folder with images/ and truth/, VOC, MSRC, or a COCO file or folder",
+    )
+    add("--split", metavar="NAME", help="default: test, or for objects val, if there is one")
     source = parser.add_mutually_exclusive_group().add_argument
     source(
         "--results",
         type=Path,
-        metavar="FOLDER",
-        help="score stored results: NAME.hierarchy.png, NAME.contours.png, NAME.labels.png, "
-        "NAME.mat (ucm2 or segs) or NAME.png (a soft map, white on black)",
+        metavar="PATH",
+        help="score a folder of NAME.hierarchy.png, NAME.contours.png, NAME.labels.png, "
+        "NAME.mat (ucm2 or segs) or NAME.png (a soft map, white on black); for objects, "
+        "a folder of NAME.masks.npz, or a COCO file",
     )
-    source("--method", choices=_METHODS, help="what to run on each photo (default: hierarchy)")
-    add("-k", nargs="+", type=count, default=[], help="numbers of segments, scored as levels")
+    source(
+        "--method",
+        choices=_METHODS,
+        help="what to run on each photo (default: hierarchy, or for objects proposals)",
+    )
     _options.add_model(parser)
     subset = parser.add_mutually_exclusive_group().add_argument
     subset("--first", type=count, metavar="N", help="score only the first N photos")
     subset("--last", type=count, metavar="N", help="score only the last N photos")
-    add("--thresholds", type=count, default=99, metavar="N", help="default: 99, 0.01 to 0.99")
-    add("--tolerance", type=float, metavar="PIXELS", help="default: 0.0075 of the diagonal")
-    add("--no-thin", dest="thin", action="store_false", help="match boundaries without thinning")
     add("-o", "--output", type=Path, default=Path(), metavar="FOLDER", help="default: this one")
     _options.add_threads(parser)
+
+    add = parser.add_argument_group("contours and segments").add_argument
+    add("-k", nargs="+", type=count, default=[], help="numbers of segments, scored as levels")
+    add("--thresholds", type=count, metavar="N", help="default: 99, 0.01 to 0.99")
+    add("--tolerance", type=float, metavar="PIXELS", help="default: 0.0075 of the diagonal")
+    add("--no-thin", dest="thin", action="store_false", help="match boundaries without thinning")
+
+    add = parser.add_argument_group("objects").add_argument
+    add("--ranker", type=Path, metavar="FILE", help="a ranker from 'pyncut train ranker'")
+    add("--images", type=Path, metavar="FOLDER", help="a COCO file's photos, if they are not found")
+    add("--plot", action="store_true", help="write recall.png; needs matplotlib")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    if not _is_about_objects(args):
+        return _evaluate_segments(args)
+    others = {
+        f"--method {args.method}": args.method not in (None, "proposals"),
+        "-k": args.k,
+        "--model": args.model,
+        "--thresholds": args.thresholds,
+        "--tolerance": args.tolerance is not None,
+        "--no-thin": not args.thin,
+    }
+    if given := [flag for flag, is_given in others.items() if is_given]:
+        raise ValueError(f"{given[0]} is for contours and segments, not for scoring objects")
+    return evaluate_objects(args)
+
+
+def _is_about_objects(args: argparse.Namespace) -> bool:
+    """Go by the options, or else by the data, in which label images win over a COCO file."""
+    if args.method == "proposals" or args.ranker or args.images or args.data.is_file():
+        return True
+    try:
+        datasets.load(args.data, _segments_split(args))
+    except (FileNotFoundError, ValueError):
+        return args.data.is_dir() and datasets.object_format(args.data) is not None
+    return False
+
+
+def _segments_split(args: argparse.Namespace) -> str | None:
+    split: str | None = args.split
+    return split or ("test" if "test" in datasets.splits(args.data) else None)
+
+
+def _evaluate_segments(args: argparse.Namespace) -> int:
     from pyncut._curves import precision_recall
 
-    split = args.split or ("test" if "test" in datasets.splits(args.data) else None)
+    split = _segments_split(args)
     everything = datasets.load(args.data, split)
-    samples = everything[-args.last :] if args.last else everything[: args.first]
+    samples = _report.subset(everything, args)
     sources = _sources(args, samples, split)
-    make_folder(args.output)
-    chart = args.output / "precision_recall.png"
-    if chart.exists() and not is_own_png(chart):
-        raise FileExistsError(f"{chart} is not pyncut's, and would be replaced; choose another -o")
+    chart = _report.chart_path(args.output, "precision_recall.png")
 
-    title = args.data.resolve().name + (f", {split}" if split else "")
+    title = _report.data_title(args, split)
     curves = {}
     for source in sources:
         boundaries, regions, n_truths = _score(source, args)
         curves[f"{source.name}, {boundaries.n_images} photos"] = boundaries
-        print(f"{source.name} on {title}: {boundaries.n_images} of {len(everything)} photos")
-        if n_missing := len(samples) - len(source.samples):
-            print(f"Partial: {n_missing} photos have no such result in {args.results}")
+        counts = (boundaries.n_images, len(samples), len(everything))
+        _report.print_heading(f"{source.name} on {title}", *counts, args.results)
         print(describe_truth(source.samples, n_truths))
         if source.note:
             print(source.note)
@@ -90,8 +137,7 @@ def _sources(
     if args.results is not None:
         if args.k or args.model:
             raise ValueError("-k and --model belong to --method, not to stored --results")
-        has_splits = split is not None and (args.results / split).is_dir()
-        return find_results(args.results / split if has_splits else args.results, samples)
+        return find_results(_report.results_path(args, split), samples)
     method = args.method or "hierarchy"
     if args.k and method not in ("hierarchy", "segment"):
         raise ValueError(f"-k needs --method segment or hierarchy, as {method} gives no segments")
@@ -102,29 +148,25 @@ def _sources(
 def _score(
     source: Source, args: argparse.Namespace
 ) -> tuple[BoundaryScores, RegionScores | None, list[int]]:
-    from tqdm import tqdm
+    thresholds = args.thresholds or _N_THRESHOLDS
+    regions, n_truths = [], []
 
-    boundaries, regions, n_truths = [], [], []
-    with tqdm(source.samples, unit="photo", disable=None, leave=False) as bar:
-        for sample in bar:
-            try:
-                prediction, truths = source.predict(sample), sample.read_segmentations()
-                n_truths.append(len(truths))
-                scores = metrics.boundary_scores(
-                    prediction,
-                    truths,
-                    thresholds=args.thresholds,
-                    tolerance=args.tolerance,
-                    thin=args.thin,
-                    n_threads=args.threads,
-                )
-                boundaries.append(scores)
-                if not (isinstance(prediction, np.ndarray) and prediction.dtype.kind == "f"):
-                    regions.append(
-                        metrics.region_scores(prediction, truths, thresholds=args.thresholds)
-                    )
-            except (TypeError, ValueError) as error:
-                raise ValueError(f"photo {sample.name}: {error}") from error
+    def score(sample: datasets.Sample) -> BoundaryScores:
+        prediction, truths = source.predict(sample), sample.read_segmentations()
+        n_truths.append(len(truths))
+        scores = metrics.boundary_scores(
+            prediction,
+            truths,
+            thresholds=thresholds,
+            tolerance=args.tolerance,
+            thin=args.thin,
+            n_threads=args.threads,
+        )
+        if not (isinstance(prediction, np.ndarray) and prediction.dtype.kind == "f"):
+            regions.append(metrics.region_scores(prediction, truths, thresholds=thresholds))
+        return scores
+
+    boundaries = _report.score_photos(source.samples, score)
     pooled = metrics.RegionScores.pool(regions) if regions else None
     return metrics.BoundaryScores.pool(boundaries), pooled, n_truths
 

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from pyncut import _core
 from pyncut._checks import as_count, as_real_array
 
+Guess = TypeVar("Guess")
+Truth = TypeVar("Truth")
 Scores = TypeVar("Scores")
 
 
@@ -100,9 +102,9 @@ def list_positions(levels: Sized) -> NDArray[np.float64]:
 
 
 def score_each(
-    score: Callable[[Prediction, Images], Scores],
-    predictions: Iterable[Prediction],
-    truths: Iterable[Images],
+    score: Callable[[Guess, Truth], Scores],
+    predictions: Iterable[Guess],
+    truths: Iterable[Truth],
     context: _core.Context,
 ) -> list[Scores]:
     """Score a data set, holding one image at a time, and name the image in any error."""

@@ -1,12 +1,9 @@
-"""Photos with the segmentations that people drew of them, read from a folder that you name.
-
-Nothing is downloaded.
-"""
+"""Photos with whole segmentations: BSDS500, and folders of label images."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,8 +14,7 @@ from numpy.typing import NDArray
 from pyncut._folders import list_images
 from pyncut._io import PathLike, read_image
 from pyncut._label_files import read_label_png, read_mat
-
-__all__ = ["Sample", "bsds500", "is_bsds500", "labelled_folder", "load", "splits"]
+from pyncut.datasets._layout import as_folder, check_none_lack, photos_in
 
 _BSDS_ROOTS = ("", "data", "BSDS500/data", "BSR/BSDS500/data")
 _TRUTH_FOLDERS = ("truth", "labels", "masks", "segmentations", "annotations", "groundTruth", "gt")
@@ -63,13 +59,13 @@ def load(folder: PathLike, split: str | None = None) -> list[Sample]:
     list of Sample
         In the order of their file names.
     """
-    root = _bsds_root(_as_folder(folder))
+    root = _bsds_root(as_folder(folder))
     return labelled_folder(folder, split) if root is None else _bsds_samples(root, split)
 
 
 def splits(folder: PathLike) -> list[str]:
     """Return the names of a data set's splits: the folders ``images/NAME`` or ``NAME/images``."""
-    given = _as_folder(folder)
+    given = as_folder(folder)
     root = _bsds_root(given) or given
     found = [*root.glob("images/*/"), *(path.parent for path in root.glob("*/images/"))]
     return sorted({path.name for path in found if not path.name.startswith(".")})
@@ -77,7 +73,7 @@ def splits(folder: PathLike) -> list[str]:
 
 def is_bsds500(folder: PathLike) -> bool:
     """Tell whether `folder` holds BSDS500, rather than a plain labelled set."""
-    return _bsds_root(_as_folder(folder)) is not None
+    return _bsds_root(as_folder(folder)) is not None
 
 
 def bsds500(folder: PathLike, split: str) -> list[Sample]:
@@ -99,7 +95,7 @@ def bsds500(folder: PathLike, split: str) -> list[Sample]:
     ----------
     Martin, Fowlkes, Tal and Malik (2001); Arbeláez, Maire, Fowlkes and Malik (2011).
     """
-    root = _bsds_root(_as_folder(folder))
+    root = _bsds_root(as_folder(folder))
     if root is None:
         raise FileNotFoundError(
             f"{folder} is not BSDS500: there is no groundTruth/SPLIT/*.mat in it, "
@@ -127,13 +123,13 @@ def labelled_folder(folder: PathLike, split: str | None = None) -> list[Sample]:
     list of Sample
         In the order of their file names. A photo without truth is an error.
     """
-    root = _as_folder(folder)
+    root = as_folder(folder)
     inner = ""
     if split is not None or not _has_photos(root):
         _check_split(root, split)
     if split is not None:
         root, inner = (root, split) if (root / "images" / split).is_dir() else (root / split, "")
-    photos = _photos(root / "images" / inner)
+    photos = photos_in(root / "images" / inner)
     choices = (root / name / inner for name in _TRUTH_FOLDERS)
     truth_folder = next(filter(Path.is_dir, choices), None)
     if truth_folder is None:
@@ -150,13 +146,6 @@ def labelled_folder(folder: PathLike, split: str | None = None) -> list[Sample]:
     return _pair(photos, truths, truth_folder)
 
 
-def _as_folder(folder: PathLike) -> Path:
-    path = Path(folder)
-    if not path.is_dir():
-        raise FileNotFoundError(f"there is no folder {path}")
-    return path
-
-
 def _bsds_root(folder: Path) -> Path | None:
     roots = (folder / inner for inner in _BSDS_ROOTS)
     return next((root for root in roots if any(root.glob("groundTruth/*/*.mat"))), None)
@@ -166,7 +155,7 @@ def _bsds_samples(root: Path, split: str | None) -> list[Sample]:
     _check_split(root, split)
     truth_folder = root / "groundTruth" / (split or "")
     truths = {path.stem: [path] for path in truth_folder.glob("*.mat")}
-    return _pair(_photos(root / "images" / (split or "")), truths, truth_folder)
+    return _pair(photos_in(root / "images" / (split or "")), truths, truth_folder)
 
 
 def _check_split(root: Path, split: str | None) -> None:
@@ -181,16 +170,6 @@ def _has_photos(root: Path) -> bool:
     return (root / "images").is_dir() and bool(list_images(root / "images"))
 
 
-def _photos(folder: Path) -> dict[str, Path]:
-    paths = sorted(list_images(folder), key=lambda path: path.name) if folder.is_dir() else []
-    if not paths:
-        raise FileNotFoundError(f"found no photos in {folder}")
-    [(name, count)] = Counter(path.stem for path in paths).most_common(1)
-    if count > 1:
-        raise ValueError(f"{count} photos in {folder} are named {name}, so would share one truth")
-    return {path.stem: path for path in paths}
-
-
 def _owner(stem: str, photos: dict[str, Path]) -> str:
     """Return the longest photo name with which `stem` begins, up to a separator."""
     beginnings = [stem[: match.start()] for match in re.finditer(r"[-_. ]|$", stem)]
@@ -198,11 +177,7 @@ def _owner(stem: str, photos: dict[str, Path]) -> str:
 
 
 def _pair(photos: dict[str, Path], truths: dict[str, list[Path]], folder: Path) -> list[Sample]:
-    if bare := [path.name for name, path in photos.items() if name not in truths]:
-        raise FileNotFoundError(
-            f"{folder} has no truth for {len(bare)} of the {len(photos)} photos: "
-            + ", ".join(bare[:3] + ["..."] * (len(bare) > 3))
-        )
+    check_none_lack(folder, "truth", {name: path.name for name, path in photos.items()}, truths)
     return [Sample(name, path, tuple(truths[name])) for name, path in photos.items()]
 
 
