@@ -14,6 +14,7 @@ from pyncut.flow.cut import Cut, min_cut
 from pyncut.flow.parametric import NestedCuts, parametric_min_cut
 from pyncut.graphs.affinity import intervening_contour_affinity
 from pyncut.graphs.grid import GridGraph, grid_graph
+from pyncut.masks import Masks, write_coco
 from pyncut.segmentation.hierarchy import Hierarchy, segment_hierarchy
 from pyncut.segmentation.ncut import segment
 from pyncut.spectral.embedding import ConvergenceWarning, Embedding, spectral_embedding
@@ -26,6 +27,7 @@ __all__ = [
     "Embedding",
     "GridGraph",
     "Hierarchy",
+    "Masks",
     "NestedCuts",
     "Partition",
     "datasets",
@@ -41,4 +43,5 @@ __all__ = [
     "segment",
     "segment_hierarchy",
     "spectral_embedding",
+    "write_coco",
 ]

@@ -80,5 +80,6 @@ void bind_spectral(py::module_& module);
 void bind_flow(py::module_& module);
 void bind_regions(py::module_& module);
 void bind_metrics(py::module_& module);
+void bind_masks(py::module_& module);
 
 }  // namespace pyncut::bindings

@@ -11,4 +11,5 @@ PYBIND11_MODULE(_core, module) {
     bind_flow(module);
     bind_regions(module);
     bind_metrics(module);
+    bind_masks(module);
 }
