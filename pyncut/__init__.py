@@ -15,6 +15,8 @@ from pyncut.flow.parametric import NestedCuts, parametric_min_cut
 from pyncut.graphs.affinity import intervening_contour_affinity
 from pyncut.graphs.grid import GridGraph, grid_graph
 from pyncut.masks import Masks, write_coco
+from pyncut.proposals.propose import proposal_features, propose_objects
+from pyncut.proposals.ranker import Ranker
 from pyncut.segmentation.hierarchy import Hierarchy, segment_hierarchy
 from pyncut.segmentation.ncut import segment
 from pyncut.spectral.embedding import ConvergenceWarning, Embedding, spectral_embedding
@@ -30,6 +32,7 @@ __all__ = [
     "Masks",
     "NestedCuts",
     "Partition",
+    "Ranker",
     "datasets",
     "detect_contours",
     "grid_graph",
@@ -39,6 +42,8 @@ __all__ = [
     "normalized_cut",
     "parametric_min_cut",
     "plot",
+    "proposal_features",
+    "propose_objects",
     "read_image",
     "segment",
     "segment_hierarchy",

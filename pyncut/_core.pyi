@@ -127,6 +127,56 @@ def snap_labels(
     /,
 ) -> Labels: ...
 
+# bindings/proposals.cpp. A pool has one row of bits per mask.
+
+Pool: TypeAlias = NDArray[np.uint64]
+
+class Adjacency:
+    def __init__(self, starts: NDArray[np.intp], heads: Labels, /) -> None: ...
+
+class Forest:
+    def __init__(
+        self, roots: Labels, children: Labels, features: Labels, values: Floats, n_features: int, /
+    ) -> None: ...
+    def predict(self, rows: Floats, context: Context, /) -> Floats: ...
+
+def order_leaves(pairs: Labels, /) -> tuple[Labels, Labels]: ...
+def sweep_masks(
+    links: Adjacency,
+    weights: Floats,
+    areas: Floats,
+    firsts: Labels,
+    gains: Floats,
+    lambdas: Doubles,
+    least_area: float,
+    context: Context,
+    /,
+) -> Pool: ...
+def region_sums(pool: Pool, table: Doubles, context: Context, /) -> Doubles: ...
+def link_sums(
+    pool: Pool, links: Adjacency, weights: Floats, table: Floats, context: Context, /
+) -> Floats: ...
+def compare_histograms(
+    pool: Pool,
+    regions: Labels,
+    n_regions: int,
+    codes: NDArray[np.uint8],
+    share: float,
+    context: Context,
+    /,
+) -> Floats: ...
+def trace_outlines(pool: Pool, regions: Labels, n_regions: int, context: Context, /) -> Floats: ...
+def select_masks(
+    pool: Pool,
+    regions: Labels,
+    scores: Floats,
+    penalty: float,
+    max_overlap: float,
+    max_count: int,
+    context: Context,
+    /,
+) -> tuple[NDArray[np.intp], Doubles]: ...
+
 # bindings/metrics.cpp
 
 def boundary_pixels(

@@ -1,12 +1,19 @@
-"""Writing files so that a crash or a Ctrl-C never leaves half of one."""
+"""Writing files so that a crash never leaves half of one, and reading arrays from any file."""
 
 from __future__ import annotations
 
 import os
 import secrets
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyncut._runtime import require_memory
 
 
 @contextmanager
@@ -24,3 +31,20 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def read_array(
+    archive: zipfile.ZipFile, name: str, dtype: type[np.generic], ndim: int
+) -> NDArray[Any]:
+    """Read one array of an ``.npz``. Unlike ``numpy.load``, do not trust its header's size."""
+    entry = archive.getinfo(f"{name}.npy")
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is compressed in a way that NumPy does not use")
+    require_memory(2 * entry.file_size, f"reading {archive.filename}", "it may be damaged")
+    with archive.open(entry) as member:
+        np.lib.format.read_magic(member)
+        shape, is_fortran, stored = np.lib.format.read_array_header_1_0(member)
+        if stored.newbyteorder("=") != dtype or len(shape) != ndim:
+            raise ValueError(f"{name} must be {ndim}-D {dtype.__name__}, got {stored} {shape}")
+        flat = np.frombuffer(member.read(entry.file_size), stored)
+    return np.asarray(flat.reshape(shape, order="F" if is_fortran else "C"), dtype, order="C")

@@ -20,6 +20,7 @@ from pyncut._io import IMAGE_SUFFIXES, is_own_png, read_image, recorded_source
 
 #: Given an image, one path for each ending and the `source` to record, writes the results.
 Process = Callable[[NDArray[Any], Sequence[Path], str], None]
+Then = Callable[[Path, Sequence[Path]], None]
 
 
 def run_on_images(
@@ -29,17 +30,19 @@ def run_on_images(
     process: Process,
     *,
     demo: bool = False,
+    then: Then | None = None,
 ) -> int:
     """Call ``process(image, [output / (NAME + ending), ...], source)`` for each image.
 
-    An input that fails is named on standard error and skipped. Returns the exit status: 0 if
-    nothing failed, otherwise 1.
+    The first ending is of a PNG, which records the source for them all. ``then(file, paths)``
+    follows each success. An input that fails is named on standard error and skipped. Returns the
+    exit status: 0 if nothing failed, otherwise 1.
     """
     from tqdm import tqdm
 
     if not inputs and not demo:
         raise ValueError("give at least one image file or folder, or --demo")
-    files, n_failed = _gather(inputs, output)
+    files, n_failed = _gather(inputs, output, endings)
     sources = {file: _source(file, output) for file in files}
     demo_photo = _demo_photo() if demo else None
     if demo_photo:
@@ -58,7 +61,7 @@ def run_on_images(
             if kept:
                 report("warning", f"{kept} is not its result and is kept; using {name}.*", file)
             targets = [output / (name + ending) for ending in endings]
-            n_done += _attempt(process, file, targets, sources[file])
+            n_done += _attempt(process, then, file, targets, sources[file])
     if n_done:
         subject = next(iter(names.values())) if len(names) == 1 else "*"
         written = " and ".join(str(output / (subject + ending)) for ending in endings)
@@ -89,18 +92,22 @@ def list_images(folder: Path) -> list[Path]:
     )
 
 
-def _attempt(process: Process, file: Path, targets: Sequence[Path], source: str) -> bool:
+def _attempt(
+    process: Process, then: Then | None, file: Path, targets: Sequence[Path], source: str
+) -> bool:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: report("warning", message, file)
         try:
             process(read_image(file), targets, source)
+            if then:
+                then(file, targets)
         except Exception as error:  # Whatever is wrong with one file, the others are still wanted.
             report("error", error, file)
             return False
     return True
 
 
-def _gather(inputs: Sequence[Path], output: Path) -> tuple[list[Path], int]:
+def _gather(inputs: Sequence[Path], output: Path, endings: Sequence[str]) -> tuple[list[Path], int]:
     """Return each file once, and the number of inputs that gave none."""
     found: dict[Path, Path] = {}
     n_failed = 0
@@ -111,9 +118,16 @@ def _gather(inputs: Sequence[Path], output: Path) -> tuple[list[Path], int]:
         except (OSError, ValueError) as error:
             report("error", error, path)
             n_failed += 1
+
     # A second `pyncut segment * -o .` names the results of the first.
+    def is_result(file: Path) -> bool:
+        names = (file.name.removesuffix(each) for each in endings if file.name.endswith(each))
+        return is_own_png(file) or any(
+            is_own_png(file.with_name(n + endings[0])) for n in names if file.suffix != ".png"
+        )
+
     folder = output.resolve()
-    fresh = [file for at, file in found.items() if not (at.parent == folder and is_own_png(file))]
+    fresh = [file for at, file in found.items() if not (at.parent == folder and is_result(file))]
     return fresh or list(found.values()), n_failed
 
 
@@ -138,8 +152,11 @@ def _source(file: Path, output: Path) -> str:
 
 def _in_the_way(output: Path, name: str, endings: Sequence[str], source: str) -> Path | None:
     """Return a file that results of this name would replace, though it is not from `source`."""
-    existing = filter(os.path.lexists, (output / (name + ending) for ending in endings))
-    return next((path for path in existing if recorded_source(path) != source), None)
+    paths = [output / (name + ending) for ending in endings]
+    for path in filter(os.path.lexists, paths):
+        if recorded_source(path if path.suffix == ".png" else paths[0]) != source:
+            return path
+    return None
 
 
 def _result_names(

@@ -240,14 +240,15 @@ def test_proposing_is_the_default(evaluate, monkeypatch):
         calls.append((image.shape, options))
         return POOL
 
-    monkeypatch.setattr(pyncut, "propose_objects", propose, raising=False)
+    monkeypatch.setattr(pyncut, "propose_objects", propose)
+    monkeypatch.setattr(pyncut.Ranker, "load", lambda path: f"loaded {path}")
     assert EXPECTED in evaluate("voc --split train")
     assert EXPECTED in evaluate(
         "coco.json --images voc/JPEGImages --first 1 --ranker r --threads 3"
     )
     assert calls == [
         ((6, 12), {"n_threads": None, "ranker": None}),
-        ((6, 12), {"n_threads": 3, "ranker": Path("r")}),
+        ((6, 12), {"n_threads": 3, "ranker": "loaded r"}),
     ]
 
 

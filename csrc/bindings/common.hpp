@@ -79,6 +79,7 @@ void bind_graphs(py::module_& module);
 void bind_spectral(py::module_& module);
 void bind_flow(py::module_& module);
 void bind_regions(py::module_& module);
+void bind_proposals(py::module_& module);
 void bind_metrics(py::module_& module);
 void bind_masks(py::module_& module);
 

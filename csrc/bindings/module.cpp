@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
     bind_spectral(module);
     bind_flow(module);
     bind_regions(module);
+    bind_proposals(module);
     bind_metrics(module);
     bind_masks(module);
 }

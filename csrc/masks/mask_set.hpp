@@ -30,6 +30,26 @@ void for_each_bit(Word word, const Visit& visit) {
     for (; word != 0; word &= word - 1) visit(std::countr_zero(word));
 }
 
+inline std::span<const Word> row_of(MatrixView<const Word> members, Index mask) {
+    return members.rows(mask, mask + 1).flat();
+}
+
+/// Calls `visit(begin, end)` for each longest range of region numbers that a mask holds.
+template <class Visit>
+void for_each_range(std::span<const Word> mask, const Visit& visit) {
+    Index begin = -1;
+    Word carry = 0;
+    for (Index at = 0; at < std::ssize(mask); ++at) {
+        const Word word = mask[at];
+        for_each_bit(word ^ (word << 1 | carry), [&](int bit) {
+            if (begin >= 0) visit(begin, at * word_bits + bit);
+            begin = begin < 0 ? at * word_bits + bit : -1;
+        });
+        carry = word >> 63;
+    }
+    if (carry != 0) visit(begin, std::ssize(mask) * word_bits);
+}
+
 /// Run k of the map begins at `starts[k]` and lies in region `regions[k]`. Mask i holds region r
 /// if bit r % 64 of `members[i][r / 64]` is set. A region need not have any pixels.
 struct MaskSet {
@@ -51,21 +71,7 @@ struct MaskSet {
     /// For each region, which of the 64 masks from `first` on hold it.
     std::vector<Word> holders(Index first) const;
 
-    /// Calls `visit(begin, end)` for each longest range of region numbers that a mask holds.
-    template <class Visit>
-    void for_each_range(Index mask, const Visit& visit) const {
-        Index begin = -1;
-        Word carry = 0;
-        for (Index at = 0; at < members.n_cols; ++at) {
-            const Word word = members[mask][at];
-            for_each_bit(word ^ (word << 1 | carry), [&](int bit) {
-                if (begin >= 0) visit(begin, at * word_bits + bit);
-                begin = begin < 0 ? at * word_bits + bit : -1;
-            });
-            carry = word >> 63;
-        }
-        if (carry != 0) visit(begin, n_regions());
-    }
+    std::span<const Word> row(Index mask) const { return row_of(members, mask); }
 };
 
 struct Runs {

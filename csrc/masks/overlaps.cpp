@@ -77,8 +77,8 @@ std::vector<std::int64_t> mask_areas(const MaskSet& masks, std::span<const Node>
     std::vector<std::int64_t> areas(masks.n_masks());
     parallel_for(masks.n_masks(), word_bits, context, [&](Index begin, Index end) {
         for (Index mask = begin; mask < end; ++mask) {
-            masks.for_each_range(
-                mask, [&](Index low, Index high) { areas[mask] += sums[high] - sums[low]; });
+            for_each_range(masks.row(mask),
+                           [&](Index low, Index high) { areas[mask] += sums[high] - sums[low]; });
         }
     });
     return areas;
@@ -95,7 +95,7 @@ void mask_iou(const MaskSet& first, const MaskSet& second, std::span<const Node>
         ranges.clear();
         std::vector<std::size_t> offsets{0};
         while (bottom < first.n_masks() && std::ssize(ranges) < most_ranges) {
-            first.for_each_range(bottom++, [&](Index low, Index high) {
+            for_each_range(first.row(bottom++), [&](Index low, Index high) {
                 ranges.push_back({Node(low), Node(high)});
             });
             offsets.push_back(ranges.size());

@@ -15,9 +15,9 @@ from typing import Any, NoReturn
 from PIL import Image
 
 from pyncut._folders import report
-from pyncut.cli import contours, evaluate, segment, train
+from pyncut.cli import contours, evaluate, propose, segment, train
 
-_COMMANDS = (segment, contours, evaluate, train)
+_COMMANDS = (segment, contours, propose, evaluate, train)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -56,7 +56,7 @@ class _PrintVersion(argparse.Action):
 
 
 def _make_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="pyncut", description="Find the contours and segments of images.")
+    parser = _Parser(prog="pyncut", description="Find contours, segments and objects.")
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:

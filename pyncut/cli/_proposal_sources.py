@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,11 +34,12 @@ def run_proposals(
     samples: Sequence[ObjectSample], ranker: Path | None, n_threads: int | None
 ) -> ProposalSource:
     """Return the source that proposes objects in each photo."""
+    forest = pyncut.Ranker.load(ranker) if ranker else None
 
     def predict(sample: ObjectSample, _: Shape) -> Proposals:
         if not sample.image_path.exists():
             raise FileNotFoundError(f"there is no photo {sample.image_path}; see --images")
-        return _propose(sample.read_image(), ranker, n_threads)
+        return pyncut.propose_objects(sample.read_image(), ranker=forest, n_threads=n_threads)
 
     return ProposalSource("proposals", samples, predict)
 
@@ -68,11 +68,6 @@ def find_proposals(results: Path, samples: Sequence[ObjectSample]) -> list[Propo
         )
         for ending in sorted(owners)
     ]
-
-
-def _propose(image: NDArray[Any], ranker: Path | None, n_threads: int | None) -> Masks:
-    propose: Callable[..., Masks] = vars(pyncut)["propose_objects"]
-    return propose(image, n_threads=n_threads, ranker=ranker)
 
 
 def _load(folder: Path, ending: str, sample: ObjectSample, _: Shape) -> Masks:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import io
 import zipfile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyncut._files import replacing
+from pyncut._files import read_array, replacing
 from pyncut._io import PathLike
-from pyncut._runtime import require_memory
 from pyncut.masks.edges import Shape, as_shape
 
 FORMAT_VERSION = 1
@@ -46,31 +45,16 @@ def read_parts(file: io.BufferedReader) -> Parts:
     with zipfile.ZipFile(file) as archive:
         if not {"format.npy", "members.npy"} <= set(archive.namelist()):
             raise ValueError("it holds other arrays than those that Masks.save writes")
-        if (version := int(_read(archive, "format", np.int64, 0))) != FORMAT_VERSION:
+        if (version := int(read_array(archive, "format", np.int64, 0))) != FORMAT_VERSION:
             raise ValueError(f"it has format {version}; upgrade pyncut to read it")
-        shape = as_shape(_read(archive, "shape", np.int64, 1), "its shape")
-        lengths = _read(archive, "run_lengths", np.int32, 1)
+        shape = as_shape(read_array(archive, "shape", np.int64, 1), "its shape")
+        lengths = read_array(archive, "run_lengths", np.int32, 1)
         if (lengths < 1).any() or lengths.sum(dtype=np.int64) != shape[0] * shape[1]:
             raise ValueError(f"its runs do not make up an image of shape {shape}")
         return Parts(
             shape,
             lengths.cumsum(dtype=np.int32) - lengths,
-            _read(archive, "run_regions", np.int32, 1),
-            _read(archive, "members", np.uint64, 2),
-            _read(archive, "scores", np.float64, 1),
+            read_array(archive, "run_regions", np.int32, 1),
+            read_array(archive, "members", np.uint64, 2),
+            read_array(archive, "scores", np.float64, 1),
         )
-
-
-def _read(archive: zipfile.ZipFile, name: str, dtype: type[np.generic], ndim: int) -> NDArray[Any]:
-    """Read one array. Unlike ``numpy.load``, allocate for its bytes, not for its header."""
-    entry = archive.getinfo(f"{name}.npy")
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError(f"{name} is compressed in a way that NumPy does not use")
-    require_memory(2 * entry.file_size, f"reading {archive.filename}", "it may be damaged")
-    with archive.open(entry) as member:
-        np.lib.format.read_magic(member)
-        shape, is_fortran, stored = np.lib.format.read_array_header_1_0(member)
-        if stored.newbyteorder("=") != dtype or len(shape) != ndim:
-            raise ValueError(f"{name} must be {ndim}-D {dtype.__name__}, got {stored} {shape}")
-        flat = np.frombuffer(member.read(entry.file_size), stored)
-    return np.asarray(flat.reshape(shape, order="F" if is_fortran else "C"), dtype, order="C")

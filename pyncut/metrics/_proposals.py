@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from pyncut._checks import as_count, as_number, as_real_array
 from pyncut._runtime import Progress, make_context
 from pyncut.masks import Masks
+from pyncut.masks.boxes import box_iou
 from pyncut.metrics._inputs import score_each
 
 Floats = NDArray[np.float64]
@@ -215,7 +216,7 @@ def proposal_scores(
             )
         masks = _best_overlaps(pool.iou(objects, void, n_threads=n_threads), areas)
         boxes = pool.boxes_xyxy.astype(np.float64)
-    overlaps = _box_iou(boxes, objects.boxes_xyxy)
+    overlaps = box_iou(boxes, objects.boxes_xyxy)
     return ProposalScores(masks, _best_overlaps(overlaps, areas), np.array([len(boxes)]))
 
 
@@ -270,17 +271,6 @@ def _as_boxes(value: Any) -> Floats:
     if not (np.isfinite(boxes).all() and (boxes[:, :2] <= boxes[:, 2:]).all()):
         raise ValueError("boxes must be finite left, top, right and bottom, not width and height")
     return boxes
-
-
-def _box_iou(boxes: Floats, objects: Integers) -> Floats:
-    first, second = boxes[:, None], objects[None]
-    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(
-        first[..., :2], second[..., :2]
-    )
-    shared = sides.clip(0).prod(axis=2)
-    total = sum((each[..., 2:] - each[..., :2]).prod(axis=2) for each in (first, second))
-    overlaps: Floats = shared / (total - shared)
-    return overlaps
 
 
 def _best_overlaps(iou: Floats, areas: Integers) -> BestOverlaps:

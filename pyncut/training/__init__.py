@@ -1,4 +1,4 @@
-"""Training the contour network on labelled photos. It needs PyTorch, the ``train`` extra."""
+"""Training on labelled photos. The contour network needs PyTorch, the ``train`` extra."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ from pyncut._image import as_image
 from pyncut._runtime import Progress, make_context
 from pyncut.contours.network import ContourModel
 from pyncut.datasets import Sample
+from pyncut.training.ranker import train_ranker
 
-__all__ = ["train_contours"]
+__all__ = ["train_contours", "train_ranker"]
 
 #: The length of the run that made the shipped weights.
 DEFAULT_STEPS = 50_000

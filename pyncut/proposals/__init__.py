@@ -1,0 +1,1 @@
+"""Ranked object proposals, by constrained parametric min-cuts."""
