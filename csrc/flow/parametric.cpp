@@ -17,6 +17,12 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// Some nodes may have their breakpoints within the range of doubles, though their mean is not.
+double in_range(double lambda) {
+    constexpr double largest = std::numeric_limits<double>::max();
+    return std::clamp(lambda, -largest, largest);
+}
+
 template <class Network>
 class Sweeper {
     using Count = typename Network::Count;
@@ -35,11 +41,13 @@ class Sweeper {
           context_(context),
           flow_(network),
           order_(entries.size()),
-          gains_(entries.size()) {
+          gains_(entries.size()),
+          pinned_(entries.size()) {
         std::iota(order_.begin(), order_.end(), 0);
         parallel_for(std::ssize(order_), 16384, context, [&](Index begin, Index end) {
             for (Index node = begin; node < end; ++node) gains_[node] = units_.gain(problem, node);
         });
+        spread_pins();
     }
 
     void find_levels() {
@@ -71,7 +79,7 @@ class Sweeper {
             double low, high;
         };
         run_tasks(Part{sometimes, -infinity, infinity}, context_, [&](Part part, auto add) {
-            part.nodes = settle_loose(part.nodes);
+            part.nodes = settle_loose(part.nodes, part.low, part.high);
             std::conditional_t<exact, Wide, long double> gain = 0, slope = 0;
             for (const Node node : part.nodes) {
                 gain += gains_[node];
@@ -89,7 +97,7 @@ class Sweeper {
                 if (divides(even, split_at(part.nodes, -gain, Count(slope)))) return;
             } else {
                 for (const double lambda : trials(part.nodes, even, slope)) {
-                    const double within = std::clamp(lambda, part.low, part.high);
+                    const double within = std::clamp(in_range(lambda), part.low, part.high);
                     if (divides(within, split_at(part.nodes, units_.lambda(within), 1))) return;
                 }
             }
@@ -98,16 +106,43 @@ class Sweeper {
     }
 
   private:
+    /// Pins whatever a pin holds through infinite links. A large lambda would otherwise drive a
+    /// flow through those nodes, in whose rounding their neighbours' own gains are lost.
+    void spread_pins() {
+        std::vector<Node> stack;
+        for (const Node node : order_) {
+            if (!std::isinf(problem_.source[node]) && !std::isinf(problem_.sink[node])) continue;
+            pinned_[node] = true;
+            stack.push_back(node);
+        }
+        const Count hard_link = units_.link(infinity);
+        for (Index step = 0; !stack.empty(); ++step) {
+            const Node node = stack.back();
+            stack.pop_back();
+            network_.for_each_arc(node, {0, std::ssize(order_)}, [&](const auto& arc) {
+                const Count link = gains_[node] > 0 ? arc.outward : arc.inward;
+                if (link < hard_link || pinned_[arc.head]) return false;
+                pinned_[arc.head] = true;
+                gains_[arc.head] = gains_[node];
+                stack.push_back(Node(arc.head));
+                return false;
+            });
+            if (step % 4096 == 0) context_.poll();
+        }
+    }
+
     /// A node that has lost all of its links has its own breakpoint. Returns the others.
-    Nodes settle_loose(Nodes nodes) {
+    /// Rounding may put that outside of the range in which its neighbours are settled.
+    Nodes settle_loose(Nodes nodes, double low, double high) {
         const auto settled = std::ranges::remove_if(nodes, [&](Node node) {
+            if (node % 4096 == 0) context_.poll();
             const Wide slope = units_.slope(sweep_.slope, node);
             bool linked = false;
             network_.for_each_arc(node, {0, std::ssize(order_)}, [&](const auto& arc) {
                 return linked = arc.outward + arc.inward > 0;
             });
             if (linked || slope == 0) return false;
-            entries_[node] = units_.lambda(-gains_[node], slope);
+            entries_[node] = std::clamp(units_.lambda(-gains_[node], slope), low, high);
             return true;
         });
         n_settled_ += settled.size();
@@ -126,7 +161,7 @@ class Sweeper {
         }
         if (!faint) return {even};
         const double step = units_.lambda(0x1p-46 * size, total_slope) + 0x1p-1000;
-        return {even, even - step, even + step};
+        return {even, in_range(even) - step, in_range(even) + step};
     }
 
     /// Cuts at the lambda `numerator / denominator`.
@@ -144,9 +179,7 @@ class Sweeper {
         const Wide pin = units_.pin();
         const Count soft_pin = sign * units_.soft_pin();
         return split(nodes, 1, [&](Node node) {
-            const bool pinned =
-                std::isinf(problem_.source[node]) || std::isinf(problem_.sink[node]);
-            if (!pinned && sweep_.slope[node] > 0) return soft_pin;
+            if (!pinned_[node] && sweep_.slope[node] > 0) return soft_pin;
             return Count(std::clamp(gains_[node], -pin, pin));
         });
     }
@@ -197,6 +230,7 @@ class Sweeper {
     MaxFlow<Network> flow_;
     std::vector<Node> order_;  // Each open problem is a stretch of this.
     std::vector<Wide> gains_;  // At lambda = 0, with the settled links.
+    std::vector<bool> pinned_;
     std::atomic<std::size_t> n_settled_ = 0;
 };
 

@@ -70,10 +70,12 @@ Survey survey(Index n, double reference, const Context& context, const Value& va
     return all;
 }
 
-Survey survey_magnitudes(const Numbers& numbers, Index n, const Context& context) {
+/// Numbers below `least` are invalid.
+Survey survey(const Numbers& numbers, Index n, double least, double reference,
+              const Context& context) {
     Survey result = numbers.visit([&](auto view) {
-        const auto value = [=](Index i) { return view(i) >= 0 ? double(view(i)) : NAN; };
-        return survey(numbers.repeats() ? std::min<Index>(n, 1) : n, 0, context, value);
+        const auto value = [=](Index i) { return view(i) >= least ? double(view(i)) : NAN; };
+        return survey(numbers.repeats() ? std::min<Index>(n, 1) : n, reference, context, value);
     });
     if (numbers.whole() && result.top() > 53) result.finest = 1;  // A double lost the low bits.
     return result;
@@ -88,7 +90,7 @@ template <class... Parts>
 
 template <class Links>
 Survey survey_links(const Links& links, const Context& context) {
-    const Survey result = survey_magnitudes(links.capacities, links.n_entries, context);
+    const Survey result = survey(links.capacities, links.n_entries, 0, 0, context);
     for (Index node = 0; result.invalid && node < links.n_nodes; ++node) {
         links.for_each_entry(node, [&](Index head, Index entry) {
             const double capacity = links.capacities[entry];
@@ -100,31 +102,33 @@ Survey survey_links(const Links& links, const Context& context) {
     return result;
 }
 
+/// The two costs are measured apart, since their difference may round or overflow as a double.
 Survey survey_costs(const CutProblem& problem, double largest_link, const Context& context) {
-    const auto net = [problem](Index node) {
-        const double source = problem.source[node], sink = problem.sink[node];
-        return source > -infinity && sink > -infinity ? source - sink : NAN;
-    };
-    Survey result = survey(problem.size(), largest_link, context, net);
-    for (Index node = 0; result.invalid && node < problem.size(); ++node) {
-        if (!std::isnan(net(node))) continue;
-        const double source = problem.source[node], sink = problem.sink[node];
-        if (source == infinity && sink == infinity) {
-            refuse("the pins contradict each other: source and sink are both inf at node ", node);
+    const Index n = problem.size();
+    const auto measure = [&](const Numbers& costs, const char* name) {
+        constexpr double lowest = std::numeric_limits<double>::lowest();
+        const Survey result = survey(costs, n, lowest, largest_link, context);
+        for (Index node = 0; result.invalid && node < n; ++node) {
+            if (costs[node] >= lowest) continue;
+            refuse(name, " must not be NaN or -inf, but it is ", costs[node], " at node ", node,
+                   "; +inf pins a node");
         }
-        const bool in_sink = source > -infinity;
-        refuse(in_sink ? "sink" : "source", " must not be NaN or -inf, but it is ",
-               in_sink ? sink : source, " at node ", node, "; +inf pins a node");
-    }
-    if (problem.source.whole() || problem.sink.whole()) {  // Doubles may have lost low bits.
-        result.finest = std::min(result.finest, 1.0);
-        result.largest += 2048;
-    }
+        return result;
+    };
+    Survey result = measure(problem.source, "source");
+    const Survey sink = measure(problem.sink, "sink");
+    parallel_for(result.infinite && sink.infinite ? n : 0, 32768, context, [&](Index i, Index end) {
+        for (; i < end; ++i) {
+            if (problem.source[i] < infinity || problem.sink[i] < infinity) continue;
+            refuse("the pins contradict each other: source and sink are both inf at node ", i);
+        }
+    });
+    result.merge(sink);
     return result;
 }
 
 Survey survey_slopes(const Numbers& slope, Index n, const Context& context) {
-    const Survey result = survey_magnitudes(slope, n, context);
+    const Survey result = survey(slope, n, 0, 0, context);
     for (Index node = 0; (result.invalid || result.infinite) && node < n; ++node) {
         if (slope[node] >= 0 && slope[node] < infinity) continue;
         refuse("slope must be finite and not negative, but it is ", slope[node], " at node ", node);
@@ -151,28 +155,30 @@ Scale choose_scale(const CutProblem& problem, const Sweep* sweep, const Context&
     const bool every_breakpoint = sweep && sweep->lambdas.empty();
     const int node_bits = bits_of(problem.size()), degree_bits = bits_of(max_degree);
     const int shift = lambdas.top() + slopes.top();
+    const int gain_top = costs.top() + 1;  // A gain is one cost less the other.
     const int finest = std::min(links.bottom(), costs.bottom());
 
     Scale scale;
-    scale.pin = std::max(links.top(), std::min(finest, links.largest > 0 ? links.top() : 0));
-    scale.pin += degree_bits + 1;
+    scale.pin = (links.largest > 0 ? links.top() : std::min(finest, 0)) + degree_bits + 1;
     scale.soft_pin = scale.hard_link = scale.pin;
     if (links.infinite) {
-        scale.soft_pin = std::max({scale.pin, costs.top(), shift}) + node_bits + 3;
+        scale.soft_pin = std::max({scale.pin, gain_top, shift}) + node_bits + 3;
         scale.hard_link = scale.soft_pin + (every_breakpoint ? node_bits + 1 : 0);
         scale.pin = scale.hard_link + degree_bits + 1;
     }
-    scale.max_cost = std::max(scale.pin, every_breakpoint ? costs.top() : shift) + 1;
+    scale.max_cost = std::max(scale.pin, every_breakpoint ? gain_top : shift) + 1;
 
     // To test a breakpoint exactly, all numbers are multiplied by its denominator, a sum of slopes.
     const bool sloped = slopes.largest > 0;
     scale.slope_unit = sloped ? slopes.bottom() : 0;
     const int slope_bits = sloped ? slopes.top() - slopes.bottom() : 0;
     const int spare = every_breakpoint ? slope_bits + node_bits : 0;
+    // Without finite links, nothing else keeps a pin from being less than one unit.
+    const int max_unit = std::min({finest, lambdas.bottom() + slopes.bottom(), scale.soft_pin});
     const auto fits = [&](int n_bits) {
         scale.unit = std::max(scale.pin + spare - (n_bits - 3), scale.max_cost + spare - 124);
-        return scale.unit <= std::min(finest, lambdas.bottom() + slopes.bottom()) &&
-               slope_bits < 124 && std::max(std::abs(scale.unit), std::abs(scale.slope_unit)) < 800;
+        return scale.unit <= max_unit && slope_bits < 124 &&
+               std::max(std::abs(scale.unit), std::abs(scale.slope_unit)) < 800;
     };
     if (fits(64)) {
         scale.type = Scale::int64;
@@ -180,7 +186,10 @@ Scale choose_scale(const CutProblem& problem, const Sweep* sweep, const Context&
         scale.type = Scale::int128;
     } else {  // Only sums near the end of the range need another unit.
         scale.unit = std::max(0, scale.max_cost + node_bits - 1000);
-        scale.slope_unit = sloped ? std::max(slopes.top() - 1, -1000) : 0;
+        scale.slope_unit = std::max(0, slopes.top() + node_bits - 1000);
+        for (int* exponent : {&scale.pin, &scale.soft_pin, &scale.hard_link}) {
+            *exponent = std::max(*exponent, scale.unit - 1074);  // None may underflow to zero.
+        }
     }
     return scale;
 }

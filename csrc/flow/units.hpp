@@ -39,15 +39,15 @@ class Units {
 
     /// What the node gains by being in the foreground.
     [[gnu::always_inline]] Wide gain(const CutProblem& problem, Index node) const {
-        const double rough = (problem.source[node] - problem.sink[node]) * per_unit_;
-        if (exact && problem.source.whole() && problem.sink.whole()) {
-            const Wide whole = problem.source.as<Wide>(node) - problem.sink.as<Wide>(node);
-            if (std::abs(static_cast<double>(whole)) * per_unit_ < max_cost_) {
-                return shifted(whole, scale_.unit);
-            }
-            return widened(whole > 0 ? max_cost_ : -max_cost_);
+        const double source = problem.source[node], sink = problem.sink[node];
+        if constexpr (!exact) {
+            return std::clamp(source * per_unit_ - sink * per_unit_, -max_cost_, max_cost_);
+        } else if (std::max(std::abs(source), std::abs(sink)) * per_unit_ < 0x1p126) {
+            const Wide most = widened(max_cost_);
+            return std::clamp(cost(problem.source, node) - cost(problem.sink, node), -most, most);
         }
-        return widened(std::clamp(rough, -max_cost_, max_cost_));
+        // Doubles this large differ either exactly or by more than `max_cost_`.
+        return widened(std::clamp((source - sink) * per_unit_, -max_cost_, max_cost_));
     }
 
     Wide slope(const Numbers& slopes, Index node) const {
@@ -62,12 +62,20 @@ class Units {
 
     /// The inverse of `lambda`, for a ratio.
     double lambda(Wide numerator, Wide denominator) const {
-        const long double ratio = static_cast<long double>(numerator) / denominator;
+        // Doubles divide with one rounding, where a longer quotient would be rounded again.
+        const bool narrow = exact && std::max({numerator, -numerator, denominator}) < Wide(0x1p53);
+        const long double ratio = narrow ? static_cast<double>(numerator) / denominator
+                                         : static_cast<long double>(numerator) / denominator;
         return static_cast<double>(std::ldexp(ratio, scale_.unit - scale_.slope_unit)) + 0.0;
     }
 
   private:
     double power(int exponent) const { return std::ldexp(1.0, exponent - scale_.unit); }
+
+    [[gnu::always_inline]] Wide cost(const Numbers& costs, Index node) const {
+        if (costs.whole()) return shifted(costs.as<Wide>(node), scale_.unit);
+        return widened(costs[node] * per_unit_);
+    }
 
     /// The direct conversion to 128 bits is a library call.
     static Wide widened(double value) {

@@ -49,7 +49,7 @@ def min_cut(
 ) -> Cut:
     """Find the foreground of least cost, and of several such the smallest.
 
-    Integers give the exact answer. Floats give the least cost to within rounding of that cost,
+    Integers give the exact answer. Floats give the least cost to within rounding of its terms,
     however large the seeds or other links may be.
 
     Parameters

@@ -12,7 +12,7 @@ from pyncut import _core
 from pyncut._checks import as_real_array, exact_dtype
 from pyncut._runtime import require_memory
 from pyncut.graphs.convert import GraphLike
-from pyncut.graphs.grid import GridGraph, flat_offsets
+from pyncut.graphs.grid import GridGraph, checked_stencil
 from pyncut.graphs.sparse import as_csr, csr_arrays
 
 
@@ -28,9 +28,9 @@ class CutInputs:
 def cut_inputs(graph: GraphLike, context: _core.Context, **per_node: ArrayLike) -> CutInputs:
     arrays = {name: as_real_array(values, name) for name, values in per_node.items()}
     if isinstance(graph, GridGraph):
-        n, grid_shape = graph.shape[0], graph.grid_shape
-        _require_room(n, 16 * graph.weights.size)
-        links = _core.grid_links(n, flat_offsets(graph.offsets, grid_shape), graph.weights)
+        n, grid_shape = graph.shape[0], tuple(graph.grid_shape)
+        _require_room(n, 16 * n * len(graph.offsets))
+        links = _core.grid_links(n, *checked_stencil(graph))
     else:
         matrix = as_csr(graph, keep_integers=True)
         n, grid_shape = matrix.shape[0], matrix.shape[:1]

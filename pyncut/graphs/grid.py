@@ -28,7 +28,7 @@ class GridGraph:
     grid_shape : tuple of int
         The shape of the image or volume.
     offsets : (n_offsets, n_axes) array of int
-        One of each pair of opposite offsets.
+        Of each pair of opposite offsets, the one whose first step other than 0 is positive.
     weights : (n, n_offsets) array of float32, float64 or int64
         ``weights[i, k]`` joins pixel i and the pixel at ``offsets[k]`` from it, and is 0 where
         that is off the grid. Read-only.
@@ -54,8 +54,13 @@ class GridGraph:
 
         require_memory(5 * self.weights.nbytes, "the sparse matrix", "pass the GridGraph itself")
         if self.dtype != np.float32:
-            steps = flat_offsets(self.offsets, self.grid_shape)
-            lower = dia_array((self.weights.T, -steps), self.shape).tocsr()
+            steps, weights = checked_stencil(self)
+            # On a narrow grid two offsets may share a diagonal, which SciPy does not allow.
+            steps, diagonal_of = np.unique(steps, return_inverse=True)
+            diagonals = np.zeros((len(steps), len(weights)), weights.dtype)
+            for diagonal, column in zip(diagonal_of, weights.T, strict=True):
+                diagonals[diagonal] += column
+            lower = dia_array((diagonals, -steps), self.shape).tocsr()
             return lower + lower.T
         data, indices, starts = _core.compressed(self.compiled(), make_context(n_threads, None))
         narrow = starts[-1] <= np.iinfo(np.int32).max
@@ -99,7 +104,7 @@ def grid_graph(*links: ArrayLike) -> GridGraph:
     *links : arrays
         One for each axis of the grid, and one shorter than the grid along that axis. For an image
         of shape (rows, cols): the links down, (rows - 1, cols), then those to the right,
-        (rows, cols - 1). They are copied without rounding.
+        (rows, cols - 1). Integers stay exact, unless another of the arrays holds floats.
 
     Returns
     -------
@@ -144,6 +149,39 @@ def grid_graph(*links: ArrayLike) -> GridGraph:
     offsets = axes[used]
     offsets.flags.writeable = weights.flags.writeable = False
     return GridGraph(grid_shape, offsets, weights)
+
+
+def checked_stencil(graph: GridGraph) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Return flat offsets and weights in the kernels' types, of a graph that anyone may have made.
+
+    The kernels know only flat offsets, so a link that left the grid would come in on its far side.
+    """
+    shape, n = graph.grid_shape, math.prod(graph.grid_shape)
+    offsets = as_real_array(graph.offsets, "graph.offsets", allow_empty=True)
+    weights = as_real_array(graph.weights, "graph.weights", allow_empty=True)
+    if offsets.dtype.kind not in "iu" or offsets.shape[1:] != (len(shape),):
+        raise ValueError(
+            f"graph.offsets must be integers of shape (n_offsets, {len(shape)}), "
+            f"got {offsets.dtype} of shape {offsets.shape}"
+        )
+    if weights.shape != (n, len(offsets)):
+        raise ValueError(f"graph.weights must have shape {n, len(offsets)}, got {weights.shape}")
+    for offset, column in zip(offsets.tolist(), weights.T, strict=True):
+        if offset <= [0] * len(shape):
+            raise ValueError(
+                f"graph.offsets must lead forward, with a positive first step, got {offset}"
+            )
+        for axis, step in enumerate(offset):
+            edge = slice(-step, None) if step > 0 else slice(-step)
+            if step and column.reshape(shape).swapaxes(0, axis)[edge].any():
+                raise ValueError(
+                    f"graph.weights must be 0 where a link leaves the grid, but some at offset "
+                    f"{offset} are not"
+                )
+    if not (fits := (np.abs(offsets) < shape).all(axis=1)).all():
+        offsets, weights = offsets[fits], weights[:, fits]
+    weights = np.require(weights, exact_dtype([weights], "graph.weights"), ["C", "A"])
+    return flat_offsets(offsets.astype(np.intp), shape), weights
 
 
 def flat_offsets(offsets: NDArray[np.intp], grid_shape: tuple[int, ...]) -> NDArray[np.intp]:

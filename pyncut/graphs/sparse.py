@@ -42,6 +42,11 @@ def as_csr(graph: Any, *, keep_integers: bool = False) -> csr_array:
         may_wrap = graph.dtype == np.int64 and graph.data.sum(dtype=float) > 2**62
         if may_wrap and (largest := graph.astype(float).tocsr().max()) > 2**63:
             raise ValueError(f"graph must be below 2**63 as integers, but entries add to {largest}")
+    elif graph.format in ("csc", "bsr"):  # SciPy converts these on trust, and may crash.
+        try:
+            copy.copy(graph).check_format()
+        except ValueError as error:
+            raise ValueError(f"graph has broken sparse indices: {error}") from error
     is_csr = getattr(graph, "format", None) == "csr"
     matrix = copy.copy(graph) if is_csr else sparse.csr_array(graph)
     matrix.data = widened(matrix.data)  # The container is ours, if not its arrays.
