@@ -51,7 +51,10 @@ Cost min_cut(const CutProblem& problem, std::span<bool> foreground, const Contex
                 }
             });
         flow.solve(nodes.flat(), context);
-        for (Index node = 0; node < n; ++node) foreground[node] = flow.in_foreground(node);
+        parallel_for(n, grain, context, [&, foreground](Index begin, Index end) {
+            for (Index node = begin; node < end; ++node)
+                foreground[node] = flow.in_foreground(node);
+        });
     });
     const auto cost = [&](const auto& links) -> Cost {
         if (links.capacities.whole() && problem.source.whole() && problem.sink.whole()) {

@@ -53,7 +53,7 @@ struct Survey {
 /// bits beside `reference`, or else beside their own largest, are not measured further.
 template <class Value>
 Survey survey(Index n, double reference, const Context& context, const Value& value) {
-    constexpr Index grain = 32768, block = 256;
+    constexpr Index grain = 16384, block = 256;
     std::vector<Survey> parts(ceil_div(n, grain));
     parallel_for(n, grain, context, [&](Index begin, Index end) {
         Survey part;
