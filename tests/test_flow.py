@@ -250,6 +250,18 @@ def test_chain_carries_its_capacity(capacity, as_grid):
     assert cut.foreground.sum() == 1
 
 
+@pytest.mark.parametrize("share", [0.9, 1.1])
+@pytest.mark.parametrize("swapped", [False, True])
+def test_one_node_collects_from_many_along_a_stiff_chain(share, swapped):
+    scattered = (np.random.default_rng(6).random(100_000) < 0.05).astype(int)
+    single = np.zeros_like(scattered)
+    single[50_000] = share * scattered.sum()
+    source, sink = (single, scattered) if swapped else (scattered, single)
+    cut = min_cut(grid_graph(np.full(99_999, 10**7)), source, sink)
+    assert cut.value == min(source.sum(), sink.sum())
+    assert_array_equal(cut.foreground, source.sum() > sink.sum())
+
+
 @pytest.mark.parametrize("seed", [1e18, 1e300, np.finfo(float).max, inf])
 def test_huge_seeds_and_links_leave_small_links_alone(seed):
     graph = grid_graph([seed, 3e-9, 1.1e-9, 2e-9, seed])

@@ -83,7 +83,31 @@ class MaxFlow {
             return *this;
         }
 
+        /// One deficit is slow to collect many scattered surpluses, while they would reach it in
+        /// one wave. So when pulling drags on, the two take turns, each time for twice as long.
         void finish() {
+            for (Index n_rounds = 48; !drain(n_rounds); n_rounds *= 2) {
+                mirror();
+                drain(n_rounds);
+                mirror();
+            }
+        }
+
+      private:
+        /// Swaps the parts of foreground and background.
+        void mirror() {
+            for (const Node node : nodes_) {
+                excess_[node] = -excess_[node];
+                network_.for_each_link(node, band_, [](const Arc& arc) {
+                    if (arc.outward != arc.inward) arc.set(arc.inward, arc.outward);
+                });
+                tick();
+            }
+        }
+
+        /// Returns whether the flow was complete within that many searches.
+        bool drain(Index n_rounds) {
+            n_front_ = 0;
             for (const Node node : nodes_) {
                 const bool surplus = excess_[node] > 0;
                 labels_[node] = surplus ? front : far;
@@ -91,20 +115,20 @@ class MaxFlow {
                 n_front_ += surplus;
             }
             // The nearest deficits mostly use up what can flow, and the rest never need a visit.
-            for (Index quota = 0;; quota = std::min<Index>(2 * quota, std::ssize(nodes_))) {
+            for (Index quota = 0; n_rounds-- > 0; quota = std::min(2 * quota, std::ssize(nodes_))) {
                 const Index n_reached = search(quota);
-                if (active_.empty()) return;
-                pull();
+                if (n_deficits_ == 0) return true;
+                pull(n_reached);
                 retreat(n_reached);
             }
+            return false;
         }
 
-      private:
         void tick() {
             if (++n_steps_ % 1024 == 0) context_.poll();
         }
 
-        /// Labels nodes breadth first, until `quota` deficits are active. Returns how many.
+        /// Labels nodes breadth first, until `quota` deficits are found. Returns how many.
         Index search(Index& quota) {
             Node* const labels = labels_;
             Node* const queue = reached_.data;
@@ -127,13 +151,12 @@ class MaxFlow {
             n_front_ = n_reached;
             quota = std::max<Index>(quota, n_front_ / 2 + 64);
 
-            active_.clear();
-            n_searched_ = 0;
+            n_searched_ = n_deficits_ = 0;
             Index i = 0;
-            for (; i < n_reached && std::ssize(active_) < quota; ++i) {
+            for (; i < n_reached && n_deficits_ < quota; ++i) {
                 const Node node = queue[i], next = labels[node] + 1;
                 n_searched_ += network_.degree(node);
-                if (excess_[node] < 0) active_.push_back(node);
+                n_deficits_ += excess_[node] < 0;
                 network_.for_each_arc(node, band_, [&](const Arc& arc) {  // Free of branches.
                     const Index head = open(arc, node);
                     const Node label = labels[head];
@@ -149,20 +172,25 @@ class MaxFlow {
         }
 
         /// Discharges the deficits in turn, until the labels are stale enough for a new search.
-        void pull() {
-            std::ranges::reverse(
-                active_);  // The farthest first: they gather the others on the way.
-            for (Index budget = n_searched_ / 2 + 256; budget > 0 && !active_.empty();) {
-                for (const Node node : active_) budget -= discharge(node) * network_.degree(node);
+        void pull(Index n_reached) {
+            // First one wave from the far end, in which each deficit gathers those on its way.
+            for (Index i = n_reached - 1; i >= n_front_; --i) discharge(reached_.data[i]);
+            // Pushes count too: along stale labels, they can go a long way for nothing.
+            for (Index budget = 6 * n_searched_ + 2048; budget > 0 && !next_.empty();) {
                 active_.swap(next_);
                 next_.clear();
+                for (const Node node : active_) {
+                    budget -= (8 * discharge(node) + 1) * network_.degree(node);
+                }
             }
+            next_.clear();
         }
 
         /// Passes the node's deficit to nearer nodes. Returns how often it had to be relabelled.
         Index discharge(Index node) {
             Count need = -excess_[node];
             Node label = labels_[node];
+            if (need <= 0 || label == far) return 0;
             Index n_relabels = 0;
             while (true) {
                 Node nearest = far;
@@ -219,8 +247,8 @@ class MaxFlow {
         const Context& context_;
         Matrix<Node> reached_;  // The front, and then the rest of the last search.
         Index n_front_ = 0;
-        Index n_searched_ = 0;  // The arcs of the last search: relabelling may cost half as many.
-        Node horizon_ = 0;      // The largest label that the last search can vouch for.
+        Index n_searched_ = 0, n_deficits_ = 0;  // The last search's arcs and finds.
+        Node horizon_ = 0;  // The largest label that the last search can vouch for.
         std::vector<Node> active_, next_, spent_;
         std::size_t n_steps_ = 0;
     };
