@@ -204,7 +204,7 @@ def broken_indices():
         (path(3), {"n_threads": 0}, ValueError, "n_threads must be at least 1"),
         (np.ones((2, 3)), {}, ValueError, r"square.*\(2, 3\)"),
         ([[0, np.nan], [np.nan, 0]], {}, ValueError, r"finite, but graph\[0, 1\] is nan"),
-        ([[0, -1], [-1, 0]], {}, ValueError, "negative"),
+        ([[0, -1], [-2, 0]], {}, ValueError, "must be symmetric"),
         ([[0, 1], [2, 0]], {}, ValueError, r"graph\[0, 1\] is 1 and graph\[1, 0\] is 2"),
         (path(3) * 1j, {}, TypeError, "real numbers"),
         (path(3) * 1e308, {}, ValueError, "scale them down"),

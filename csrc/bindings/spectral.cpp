@@ -1,11 +1,9 @@
-#include "bindings/graphs.hpp"
-#include "spectral/embedding.hpp"
+#include "bindings/spectral.hpp"
+
 #include "spectral/partition.hpp"
 
 namespace pyncut::bindings {
-namespace {
 
-/// Takes LAPACK from SciPy. Importing that is slow, so it waits for the first call that needs it.
 void load_lapack() {
     static bool loaded = false;
     if (loaded) return;
@@ -27,19 +25,25 @@ void load_lapack() {
     loaded = true;
 }
 
-py::tuple embed(const Graph& graph, Index n_vectors, const std::string& solver, double tolerance,
-                Index max_products, std::uint64_t seed, const Context& context) {
-    require(n_vectors > 0 && n_vectors <= graph.size, "expected at most one vector per node");
+py::tuple embedding_of(Index n_rows, const Target& target, const Solve& solve) {
+    require(target.n_wanted > 0 && target.n_wanted <= n_rows,
+            "expected at most one vector per node");
     load_lapack();
-    const Solver choice = solver == "lanczos" ? Solver::lanczos : Solver::multilevel;
-    Array<double> vectors({graph.size, n_vectors});
+    Array<double> vectors({n_rows, target.n_wanted});
     const auto view = as_mutable_matrix(vectors);
-    const Spectrum spectrum = without_gil([&] {
-        return spectral_embedding(graph.view, {n_vectors, tolerance, max_products, seed}, choice,
-                                  view, context);
-    });
+    const Spectrum spectrum = without_gil([&] { return solve(view); });
     return py::make_tuple(to_array(spectrum.values), vectors, to_array(spectrum.residuals),
                           spectrum.converged, spectrum.n_products);
+}
+
+namespace {
+
+py::tuple embed(const Graph& graph, Index n_vectors, const std::string& solver, double tolerance,
+                Index max_products, std::uint64_t seed, const Context& context) {
+    const Target target{n_vectors, tolerance, max_products, seed};
+    return embedding_of(graph.size, target, [&](MatrixView<double> vectors) {
+        return spectral_embedding(graph.view, target, solver_named(solver), vectors, context);
+    });
 }
 
 py::tuple partition(const Graph& graph, const Array<double>& vectors, Index n_classes,
@@ -59,6 +63,7 @@ py::tuple partition(const Graph& graph, const Array<double>& vectors, Index n_cl
 void bind_spectral(py::module_& module) {
     module.def("spectral_embedding", &embed);
     module.def("discretize", &partition);
+    bind_guided(module);
 }
 
 }  // namespace pyncut::bindings

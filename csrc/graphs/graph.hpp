@@ -71,6 +71,15 @@ void for_each_neighbour(const Graph& graph, Index node, Visit&& visit) {
     graph.for_each_link(node, filter, filter);
 }
 
+/// The same, with negative links too.
+template <class Graph, class Visit>
+void for_each_signed_neighbour(const Graph& graph, Index node, Visit&& visit) {
+    const auto filter = [&](Index other, auto weight) {
+        if (weight != 0 && other != node) visit(other, weight);
+    };
+    graph.for_each_link(node, filter, filter);
+}
+
 /// About how many nodes make a piece of a parallel loop that visits their links.
 template <class Graph>
 Index node_grain(const Graph& graph) {

@@ -1,5 +1,7 @@
 #include "graphs/product.hpp"
 
+#include <cmath>
+
 #define PYNCUT_KERNELS "graphs/product.simd.hpp"
 #include "support/for_each_isa.hpp"
 
@@ -15,6 +17,10 @@ template void multiply<Product::laplacian>(const AnyGraph&, MatrixView<const flo
                                            MatrixView<float>);
 template void multiply<Product::laplacian>(const AnyGraph&, MatrixView<const double>, Index,
                                            MatrixView<double>);
+template void multiply<Product::attraction>(const AnyGraph&, MatrixView<const float>, Index,
+                                            MatrixView<float>);
+template void multiply<Product::attraction>(const AnyGraph&, MatrixView<const double>, Index,
+                                            MatrixView<double>);
 template void multiply<Product::affinity>(const AnyGraph&, MatrixView<const double>, Index,
                                           MatrixView<double>);
 

@@ -7,9 +7,10 @@ struct LinkSum {
 
     template <class Weight>
     void operator()(Index other, Weight weight) {
+        if (kind == Product::attraction) weight = (weight + std::abs(weight)) / 2;
         for (int v = 0; v < n_vectors; ++v) {
             const auto value = load(x + other * width + v * lanes<Real>);
-            sums[v] += Real(weight) * (kind == Product::laplacian ? own[v] - value : value);
+            sums[v] += Real(weight) * (kind == Product::affinity ? value : own[v] - value);
         }
     }
 };

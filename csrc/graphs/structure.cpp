@@ -95,6 +95,12 @@ Grouping connected_components(const AnyGraph& graph, const Context& context) {
     return std::visit([&](const auto& each) { return components_of(each, context); }, graph);
 }
 
+std::vector<double> group_sums(const Grouping& grouping, std::span<const double> values) {
+    std::vector<double> sums(grouping.n_groups);
+    for (Index i = 0; i < std::ssize(values); ++i) sums[grouping.group[i]] += values[i];
+    return sums;
+}
+
 Members::Members(std::span<const Node> group, Index n_groups)
     : starts_(n_groups + 2), nodes_(group.size()) {
     for (const Node each : group) ++starts_[each + 2];
@@ -103,7 +109,7 @@ Members::Members(std::span<const Node> group, Index n_groups)
 }
 
 template <class Weight>
-Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context) {
+Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context, bool is_signed) {
     const auto starts = graph.starts;
     const auto neighbours = graph.neighbours;
     const auto weights = graph.weights;
@@ -112,13 +118,14 @@ Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context) {
         starts[n] > std::min(std::ssize(neighbours), std::ssize(weights))) {
         return {Flaw::bad_index};
     }
+    const Weight least = is_signed ? std::numeric_limits<Weight>::lowest() : 0;
     const Flaw flaw = first_flaw(n, node_grain(graph), context, [&](Index begin, Index end) {
         Flaw found;
         for (Index row = begin; row < end; ++row) {
             for (Index link = starts[row], last = -1; link < starts[row + 1]; ++link) {
                 const Index col = neighbours[link];
                 const Weight weight = weights[link];
-                const bool plain = weight >= 0 && weight <= std::numeric_limits<Weight>::max();
+                const bool plain = weight >= least && weight <= std::numeric_limits<Weight>::max();
                 if (col <= last || col >= n || !plain) [[unlikely]] {
                     if (col < 0 || col >= n) return Flaw{Flaw::bad_index, row, col};
                     if (col <= last) return Flaw{Flaw::not_canonical, row, col};
@@ -148,7 +155,7 @@ Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context) {
                 while (at < stop && neighbours[at] < row) ++at;
                 const Weight mirror = at < stop && neighbours[at] == row ? weights[at++] : 0;
                 cursors[col] = at;
-                if (std::abs(mirror - weights[link]) > Weight(1e-4) * weights[link]) {
+                if (std::abs(mirror - weights[link]) > Weight(1e-4) * std::abs(weights[link])) {
                     return Flaw{Flaw::asymmetric, row, col};
                 }
             }
@@ -158,15 +165,15 @@ Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context) {
     });
 }
 
-template Flaw find_flaw(const SparseGraph<float>&, const Context&);
-template Flaw find_flaw(const SparseGraph<double>&, const Context&);
+template Flaw find_flaw(const SparseGraph<float>&, const Context&, bool);
+template Flaw find_flaw(const SparseGraph<double>&, const Context&, bool);
 
 std::vector<Index> row_starts(const StencilGraph& graph, const Context& context) {
     std::vector<Index> starts(graph.size() + 1);
     parallel_for(graph.size(), node_grain(graph), context, [&](Index begin, Index end) {
         for (Index node = begin; node < end; ++node) {
             Index count = 0;
-            for_each_neighbour(graph, node, [&](Index, float) { ++count; });
+            for_each_signed_neighbour(graph, node, [&](Index, float) { ++count; });
             starts[node + 1] = count;
         }
     });
@@ -180,9 +187,10 @@ void compress(const StencilGraph& graph, std::span<const Index> starts, std::spa
         for (Index node = begin; node < end; ++node) {
             // Links come nearest first on each side, so the row is filled from its middle.
             Index above = starts[node];
-            for_each_neighbour(graph, node, [&](Index other, float) { above += other < node; });
+            for_each_signed_neighbour(graph, node,
+                                      [&](Index other, float) { above += other < node; });
             Index below = above;
-            for_each_neighbour(graph, node, [&](Index other, float weight) {
+            for_each_signed_neighbour(graph, node, [&](Index other, float weight) {
                 const Index link = other < node ? --below : above++;
                 neighbours[link] = static_cast<Node>(other);
                 weights[link] = weight;

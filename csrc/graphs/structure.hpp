@@ -22,6 +22,8 @@ struct Grouping {
     Index n_groups = 0;
 };
 
+std::vector<double> group_sums(const Grouping& grouping, std::span<const double> values);
+
 /// The inverse of a `Grouping`: `members[g]` lists the nodes of group g in ascending order.
 class Members {
   public:
@@ -36,7 +38,7 @@ class Members {
     std::vector<Node> nodes_;
 };
 
-/// The connected components, the one with most nodes first.
+/// The components that positive links connect, the one with most nodes first.
 Grouping connected_components(const AnyGraph& graph, const Context& context);
 
 /// What keeps a matrix from being a graph, and the first entry that shows it.
@@ -49,7 +51,7 @@ struct Flaw {
 
 /// Checks untrusted arrays. Canonical rows are sorted and free of duplicates.
 template <class Weight>
-Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context);
+Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context, bool is_signed = false);
 
 /// Returns where each row starts in the compressed form of `graph`, and then the total.
 std::vector<Index> row_starts(const StencilGraph& graph, const Context& context);

@@ -1,5 +1,6 @@
 #include "spectral/aggregation.hpp"
 
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -23,16 +24,16 @@ constexpr double give = 4.0;
 /// Brandt 2011, "algebraic distance").
 class Probes {
   public:
-    template <class Real>
-    static Probes make(const Problem& problem, const Degrees& degrees, const Context& context) {
-        const Index n = problem.size();
+    template <Product kind, class Real>
+    static Probes make(const AnyGraph& graph, const Degrees& degrees,
+                       std::span<const double> relaxation, const Context& context) {
+        const Index n = std::ssize(relaxation);
         Matrix<Real> x(n, width), y(n, width);
         parallel_for(n, 1024, context, [&](Index begin, Index end) {
             for (Index i = begin * width; i < end * width; ++i) y.data[i] = random_signed(0, i);
         });
         parallel_for(n, run_length, context, [&](Index begin, Index end) {
-            problem.multiply(y, begin, x.rows(begin, end));
-            const auto relaxation = problem.relaxation();
+            multiply<kind, Real>(graph, y, begin, x.rows(begin, end));
             for (Index i = begin; i < end; ++i) {
                 const Real divisor = relaxation[i] > 0 ? Real(relaxation[i]) : 1;
                 for (Index c = 0; c < width; ++c) x[i][c] = y[i][c] - x[i][c] / divisor;
@@ -43,7 +44,7 @@ class Probes {
         // sum_j w_ij |x_i - x_j|^2 = 2 x_i . (L x)_i - (L |x|^2)_i.
         Probes probes{Matrix<float>(n, width)};
         parallel_for(n, run_length, context, [&](Index begin, Index end) {
-            problem.multiply(x, begin, y.rows(begin, end));
+            multiply<kind, Real>(graph, x, begin, y.rows(begin, end));
             for (Index i = begin; i < end; ++i) {
                 const Real energy =
                     2 * std::inner_product(x[i], x[i] + last, y[i], Real{0}) - y[i][last];
@@ -83,9 +84,10 @@ bool leans_on(const SparseGraph<Weight>& graph, const Degrees& degrees, Index no
         if (theirs < last && *theirs < next && *++theirs < next)
             theirs = std::lower_bound(theirs, last, next);
         if (next == other) {
-            missing -= graph.weights[link];
+            missing -= std::max<Weight>(graph.weights[link], 0);
         } else if (next == *theirs && next != node) {
-            missing -= std::min(graph.weights[link], graph.weights[theirs - all]);
+            missing -=
+                std::max<Weight>(std::min(graph.weights[link], graph.weights[theirs - all]), 0);
         }
     }
     return missing <= 0;
@@ -154,7 +156,8 @@ Grouping aggregate_of(const Graph& graph, const Degrees& degrees, const Probes& 
             const float apart = probes.squared_distance(node, other);
             if (apart < least && is_strong(node, weight)) nearest = other, least = apart;
         });
-        if (!may_pair(node, nearest)) continue;
+        if (!may_pair(node, nearest) || (std::isinf(degrees.total[nearest]) && !may_join(nearest)))
+            continue;
         --count[node];
         ++count[seed[node] = seed[nearest]];
     }
@@ -175,7 +178,7 @@ struct Interface {
 /// Finds the interfaces of one group after another.
 class InterfaceFinder {
   public:
-    InterfaceFinder(const Degrees& degrees, const Grouping& grouping)
+    InterfaceFinder(std::span<const double> degrees, const Grouping& grouping)
         : degrees_(degrees), group_(grouping.group), slots_(grouping.n_groups, -1) {}
 
     /// Appends those of the group that has these members, in ascending order.
@@ -184,15 +187,18 @@ class InterfaceFinder {
         interfaces_.clear();
         double total_degree = 0.0;
         for (const Node node : members) {
-            if (degrees_.outward[node] > 0) add(gather(graph, node), degrees_.outward[node]);
-            total_degree += degrees_.outward[node];
+            if (degrees_[node] > 0) add(gather(graph, node), degrees_[node]);
+            total_degree += degrees_[node];
         }
         std::ranges::sort(interfaces_, {}, &Interface::other);
         for (Interface each : interfaces_) {
             slots_[each.other] = -1;
             if (each.other == group_[members[0]] || each.weight == 0) continue;
             each.unevenness =
-                std::max(0.0, each.unevenness / each.weight - each.weight / total_degree);
+                each.weight < 0
+                    ? 0.0
+                    : std::clamp(each.unevenness / each.weight - each.weight / total_degree, 0.0,
+                                 2.0);
             found.push_back(each);
         }
     }
@@ -252,7 +258,7 @@ class InterfaceFinder {
         }
     }
 
-    const Degrees& degrees_;
+    std::span<const double> degrees_;
     const std::vector<Node>& group_;
     std::vector<Node> slots_;  // Each group's place in `interfaces_`, or -1.
     std::vector<Interface> interfaces_;
@@ -261,8 +267,8 @@ class InterfaceFinder {
 };
 
 template <class Graph>
-OwnedGraph contract_of(const Graph& graph, const Degrees& degrees, const Grouping& grouping,
-                       const Context& context) {
+OwnedGraph contract_of(const Graph& graph, std::span<const double> degrees,
+                       const Grouping& grouping, Index n_rigid, const Context& context) {
     const Index n = grouping.n_groups, grain = std::max<Index>(64, ceil_div(n, 32));
     const Members members(grouping.group, n);
     OwnedGraph result{std::vector<Index>(n + 1), {}, {}};
@@ -274,6 +280,9 @@ OwnedGraph contract_of(const Graph& graph, const Degrees& degrees, const Groupin
         for (Index group = begin; group < end; ++group) {
             const Index before = std::ssize(piece);
             finder.append(graph, members[group], piece);
+            if (group >= n - n_rigid) {
+                for (Interface& each : std::span(piece).subspan(before)) each.unevenness = 0.0;
+            }
             starts[group + 1] = std::ssize(piece) - before;
             context.poll();
         }
@@ -296,11 +305,15 @@ OwnedGraph contract_of(const Graph& graph, const Degrees& degrees, const Groupin
         for (Index group = begin; group < end; ++group) {
             Index link = starts[group];
             for (const Interface& there : interfaces(group)) {
-                const auto& back = *std::ranges::lower_bound(interfaces(there.other), group, {},
-                                                             &Interface::other);
+                const auto theirs = interfaces(there.other);
+                const auto back = std::ranges::lower_bound(theirs, group, {}, &Interface::other);
+                // Signed links may cancel in one order of summing, and not quite in the other.
+                const bool mutual = back != theirs.end() && back->other == group;
                 result.neighbours[link] = there.other;
-                result.weights[link++] = std::midpoint(there.weight, back.weight) /
-                                         (1 + give * (there.unevenness + back.unevenness));
+                result.weights[link++] =
+                    !mutual ? 0.0
+                            : std::midpoint(there.weight, back->weight) /
+                                  (1 + give * (there.unevenness + back->unevenness));
             }
         }
     });
@@ -309,19 +322,34 @@ OwnedGraph contract_of(const Graph& graph, const Degrees& degrees, const Groupin
 
 }  // namespace
 
-Grouping aggregate(const Problem& problem, const AnyGraph& graph, const Degrees& degrees,
-                   CoarseningFor use, const Context& context) {
-    const Probes probes = fits_float(problem.relaxation())
-                              ? Probes::make<float>(problem, degrees, context)
-                              : Probes::make<double>(problem, degrees, context);
+template <Product kind>
+Grouping aggregate(const AnyGraph& graph, const Degrees& degrees, CoarseningFor use,
+                   const Context& context) {
+    const auto relaxation = jacobi_diagonal(degrees);
+    const Probes probes = fits_float(relaxation)
+                              ? Probes::make<kind, float>(graph, degrees, relaxation, context)
+                              : Probes::make<kind, double>(graph, degrees, relaxation, context);
     return std::visit(
         [&](const auto& each) { return aggregate_of(each, degrees, probes, use, context); }, graph);
+}
+
+template Grouping aggregate<Product::laplacian>(const AnyGraph&, const Degrees&, CoarseningFor,
+                                                const Context&);
+template Grouping aggregate<Product::attraction>(const AnyGraph&, const Degrees&, CoarseningFor,
+                                                 const Context&);
+
+OwnedGraph contract(const AnyOverlay& graph, std::span<const double> sizes,
+                    const Grouping& grouping, Index n_rigid, const Context& context) {
+    return std::visit(
+        [&](const auto& each) { return contract_of(each, sizes, grouping, n_rigid, context); },
+        graph);
 }
 
 OwnedGraph contract(const AnyGraph& graph, const Degrees& degrees, const Grouping& grouping,
                     const Context& context) {
     return std::visit(
-        [&](const auto& each) { return contract_of(each, degrees, grouping, context); }, graph);
+        [&](const auto& each) { return contract_of(each, degrees.outward, grouping, 0, context); },
+        graph);
 }
 
 }  // namespace pyncut

@@ -13,8 +13,13 @@ class Convergence {
     /// No estimate is believed in the first `n_blind` rounds. Where most of the spectrum is one
     /// cluster, random vectors have small residuals, and the values below it take some rounds to
     /// emerge. An iteration has stalled after `patience` further rounds without a gain.
-    Convergence(const Target& target, int n_blind, int patience, const Context& context)
-        : target_(target), n_blind_(n_blind), patience_(patience), context_(context) {}
+    Convergence(const Problem& problem, const Target& target, int n_blind, int patience,
+                const Context& context)
+        : floor_(problem.lower_bound()),
+          target_(target),
+          n_blind_(n_blind),
+          patience_(patience),
+          context_(context) {}
 
     /// Takes `error(i)`, an estimate of how far value i is off, and sets `pairs.converged`. In
     /// float it also ends, unconverged, once it is clear that double is needed.
@@ -26,21 +31,21 @@ class Convergence {
         for (Index i = 0; i < target_.n_wanted; ++i) {
             const double value = pairs.values[i], estimate = error(i);
             if (!std::isfinite(value + estimate + pairs.residuals[i])) return true;
-            // No true value is negative, so none is off by more than itself.
-            of_values = std::max(of_values,
-                                 std::min(estimate, value) / (target_.tolerance * value + 5e-13));
+            // No true value is below the floor, so none is off by more than its height.
+            of_values = std::max(of_values, std::min(estimate, value - floor_) /
+                                                (target_.tolerance * scale(pairs, i) + 5e-13));
             of_residuals =
                 std::max(of_residuals, pairs.residuals[i] / std::max(target_.tolerance, 1e-12));
         }
         const double excess = std::max(of_values, of_residuals);
         // While the values are still falling fast, their relative errors need not.
-        const double last = pairs.values[target_.n_wanted - 1];
+        const double last = pairs.values[target_.n_wanted - 1] - floor_;
         n_idle_ = excess < 0.9 * least_ || last + 1e-12 < 0.9 * last_ ? 0 : n_idle_ + 1;
         least_ = std::min(least_, excess), most_ = std::max(most_, excess), last_ = last;
 
         const bool stalled = n_idle_ >= patience_;
         has_stalled_ |= stalled;
-        if (std::is_same_v<Real, float> && (stalled || pairs.values[0] < float_resolution))
+        if (std::is_same_v<Real, float> && (stalled || scale(pairs, 0) < float_resolution))
             return true;
         // Among many nearly equal values, rounding can keep residuals above a tight tolerance.
         pairs.converged = of_values <= 1 && (of_residuals <= 1 || stalled);
@@ -51,9 +56,18 @@ class Convergence {
     bool has_stalled() const { return has_stalled_; }
 
   private:
+    /// What the tolerance is a share of. Regularization lifts all values alike, and their vectors
+    /// must still be told apart.
+    double scale(const Eigenpairs<Real>& pairs, Index i) const {
+        const double value = pairs.values[i];
+        if (floor_ <= 0) return std::abs(value);
+        return std::min(value, std::max(value - floor_, pairs.values.back() - pairs.values[0]));
+    }
+
     /// Below this, an eigenvalue is lost in the rounding of float products.
     static constexpr double float_resolution = 1e-8;
 
+    double floor_;
     const Target& target_;
     Index n_blind_;
     int patience_;

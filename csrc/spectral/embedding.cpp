@@ -1,5 +1,7 @@
 #include "spectral/embedding.hpp"
 
+#include <cstring>
+
 #include "spectral/lanczos.hpp"
 #include "spectral/laplacian.hpp"
 #include "spectral/multilevel.hpp"
@@ -24,15 +26,16 @@ Spectrum deliver(const Eigenpairs<Real>& pairs, Index n_wanted, MatrixView<doubl
 
 }  // namespace
 
-Spectrum solve(const Problem& problem, const Target& target, Solver solver,
+std::unique_ptr<Levels> make_levels(const Problem& problem, Index n_wanted, Solver solver,
+                                    const Context& context) {
+    if (is_small(problem, n_wanted) || solver != Solver::multilevel) return {};
+    auto coarse = problem.coarsen(CoarseningFor::eigenvectors, context);
+    return coarse ? std::make_unique<Levels>(problem, std::move(*coarse), context) : nullptr;
+}
+
+Spectrum solve(const Problem& problem, const Levels* levels, const Target& target,
                MatrixView<double> vectors, const Context& context) {
     const bool small = is_small(problem, target.n_wanted);
-    std::optional<Levels> levels;
-    if (!small && solver == Solver::multilevel) {
-        if (auto coarse = problem.coarsen(CoarseningFor::eigenvectors, context)) {
-            levels.emplace(problem, std::move(*coarse), context);
-        }
-    }
     const Context rest = context.stage(0.2, 0.99);
     const auto attempt = [&]<class Real>(Real, const Target& goal) {
         return levels ? multilevel<Real>(*levels, goal, rest) : lanczos<Real>(problem, goal, rest);
@@ -52,16 +55,41 @@ Spectrum solve(const Problem& problem, const Target& target, Solver solver,
     return spectrum;
 }
 
+Spectrum embed(const Problem& problem, const NullSpace& null_space, Target target, Solver solver,
+               std::unique_ptr<Levels>& levels, MatrixView<double> vectors,
+               const Context& context) {
+    // Only negative values can come before the zeros.
+    const Index n_vectors = target.n_wanted;
+    target.n_wanted = problem.lower_bound() < 0
+                          ? std::min(n_vectors, problem.size() - problem.n_constraints())
+                          : std::max<Index>(n_vectors - null_space.size(), 0);
+    Spectrum spectrum;
+    if (target.n_wanted > 0) {
+        levels = make_levels(problem, target.n_wanted, solver, context);
+        spectrum = solve(problem, levels.get(), target, vectors, context);
+    }
+    const Index n_before = std::ranges::lower_bound(spectrum.values, 0.0) - spectrum.values.begin();
+    const Index n_null = std::min(null_space.size(), n_vectors - n_before);
+    const Index first = n_vectors - target.n_wanted, n_after = n_vectors - n_before - n_null;
+    for (Index i = 0; i < vectors.n_rows && problem.lower_bound() < 0 && n_null > 0; ++i) {
+        std::memmove(vectors[i], vectors[i] + first, n_before * sizeof(double));
+        std::memmove(vectors[i] + n_before + n_null, vectors[i] + first + n_before,
+                     n_after * sizeof(double));
+    }
+    null_space.write(vectors, n_before, n_null, context);
+    for (auto* list : {&spectrum.values, &spectrum.residuals}) {
+        list->insert(list->begin() + n_before, n_null, 0.0);
+        list->resize(n_vectors);
+    }
+    return spectrum;
+}
+
 Spectrum spectral_embedding(const AnyGraph& graph, Target target, Solver solver,
                             MatrixView<double> vectors, const Context& context) {
     const Laplacian problem(graph, context);
-    const Index n_null = std::min(problem.n_constraints(), target.n_wanted);
-    target.n_wanted -= n_null;
-    Spectrum spectrum;
-    if (target.n_wanted > 0) spectrum = solve(problem, target, solver, vectors, context);
-    problem.write_null_vectors(vectors, n_null, context);
-    spectrum.values.insert(spectrum.values.begin(), n_null, 0.0);
-    spectrum.residuals.insert(spectrum.residuals.begin(), n_null, 0.0);
+    std::unique_ptr<Levels> levels;
+    const Spectrum spectrum =
+        embed(problem, problem.null_space(), target, solver, levels, vectors, context);
     context.report(1.0);
     return spectrum;
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "spectral/convergence.hpp"
+#include "spectral/projector.hpp"
 #include "spectral/tall.hpp"
 #include "support/parallel.hpp"
 #include "support/simd.hpp"
@@ -20,10 +21,12 @@ struct Filter {
     Index degree;
 
     /// Damps what lies well above the block's values, and lifts the lowest of them by a bounded
-    /// factor, so that they do not drown the others.
-    static Filter above(const std::vector<double>& values, double high, Index max_degree) {
+    /// factor, so that they do not drown the others. No value is expected below `origin`.
+    static Filter above(const std::vector<double>& values, double origin, double high,
+                        Index max_degree) {
         const double edge = std::min(values.back(), 0.9 * high);
-        const double low = std::min(1.5 * edge + 1e-12 * high, std::midpoint(edge, high));
+        const double low =
+            std::min(origin + (1.5 * (edge - origin) + 1e-12 * high), std::midpoint(edge, high));
         const double growth =
             std::acosh((high + low - 2 * std::min(values[0], edge)) / (high - low));
         const double degree = std::min(std::ceil(4.0 / growth), double(max_degree));
@@ -59,9 +62,22 @@ struct Filter {
                 }
             });
             std::swap(to.x, to.lx);
+            if (problem.projector()) problem.projector()->project<Real>(to.x, context);
         }
     }
 };
+
+template <class Real>
+Eigenpairs<Real> exact_pairs(const Problem& problem, Block<double>& best,
+                             std::vector<double> values, const Context& context) {
+    Subspace<double>(problem, context).multiply(best);
+    Eigenpairs<Real> pairs{
+        Block<Real>(problem.size(), best.width()), std::move(values), {}, 2, true};
+    std::ranges::copy(best.x.flat(), pairs.vectors.x.data);
+    std::ranges::copy(best.lx.flat(), pairs.vectors.lx.data);
+    Subspace<Real>(problem, context).measure(pairs);
+    return pairs;
+}
 
 /// With S = M^-1/2 L M^-1/2 and P the projector in those coordinates, it decomposes
 /// `P S P + penalty (I - P)`, in which all that is not feasible comes last.
@@ -88,18 +104,25 @@ Eigenpairs<Real> solve_dense(const Problem& problem, Index width, const Context&
     }
 
     auto [values, vectors] = symmetric_eigen(all.lx, n, count, context);
-    for (double& value : values) value = std::max(value, 0.0);
+    for (double& value : values) value = std::max(value, problem.lower_bound());
     values.resize(width, std::numeric_limits<double>::infinity());
     for (Index i = 0; i < n; ++i) {
         for (Index c = 0; c < width; ++c)
             best.x[i][c] = c < count ? vectors[c][i] / std::sqrt(mass[i]) : 0.0;
     }
-    exact.multiply(best);
-    Eigenpairs<Real> pairs{Block<Real>(n, width), std::move(values), {}, 2, true};
-    std::ranges::copy(best.x.flat(), pairs.vectors.x.data);
-    std::ranges::copy(best.lx.flat(), pairs.vectors.lx.data);
-    Subspace<Real>(problem, context).measure(pairs);
-    return pairs;
+    return exact_pairs<Real>(problem, best, std::move(values), context);
+}
+
+/// Where constraints leave few directions among many nodes, a few random vectors span them all.
+template <class Real>
+Eigenpairs<Real> solve_in_span(const Problem& problem, Index width, const Context& context) {
+    const Index n = problem.size(), n_free = n - problem.n_constraints();
+    const Subspace<double> exact(problem, context);
+    Block<double> all(n, round_up(n_free + 4, simd_padding)), best(n, width);
+    exact.randomize(all.x, 0);
+    exact.orthonormalize({&all});
+    auto values = exact.extract({&all}, best);
+    return exact_pairs<Real>(problem, best, std::move(values), context);
 }
 
 }  // namespace
@@ -116,7 +139,11 @@ bool is_small(const Problem& problem, Index n_wanted) {
 template <class Real>
 Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Context& context) {
     const Index n = problem.size(), width = block_width(target.n_wanted);
-    if (is_small(problem, target.n_wanted)) return solve_dense<Real>(problem, width, context);
+    if (is_small(problem, target.n_wanted)) {
+        const bool mostly_fixed = problem.projector() && problem.n_constraints() > n / 2 + 128;
+        return mostly_fixed ? solve_in_span<Real>(problem, width, context)
+                            : solve_dense<Real>(problem, width, context);
+    }
 
     const Subspace<Real> subspace(problem, context);
     Eigenpairs<Real> pairs{Block<Real>(n, width), {}, {}, 1};
@@ -133,14 +160,17 @@ Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Con
                      gap = (pairs.values.back() - pairs.values[i]) / 2;
         return std::isfinite(gap) && gap > residual ? residual * residual / gap : residual;
     };
-    Convergence<Real> convergence(target, 2, 3, context);
+    Convergence<Real> convergence(problem, target, 2, 3, context);
     while (true) {
         subspace.measure(pairs);
         const Index max_degree =
             std::min<Index>(1000, (target.max_products - pairs.n_products - 1) / n_steps);
         if (convergence.ends(pairs, error) || max_degree < 1) return pairs;
 
-        const auto filter = Filter::above(pairs.values, problem.upper_bound(), max_degree);
+        const double floor = problem.lower_bound();
+        const double origin =
+            floor == 0 ? 0 : std::max(floor, pairs.values[0] - 2 * pairs.residuals[0]);
+        const auto filter = Filter::above(pairs.values, origin, problem.upper_bound(), max_degree);
         typename Subspace<Real>::Basis basis{&pairs.vectors};
         for (auto& block : krylov) {
             if (basis.size() > 1) subspace.multiply(*basis.back());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "spectral/null_space.hpp"
 #include "spectral/problem.hpp"
 
 namespace pyncut {
@@ -13,11 +14,16 @@ struct OwnedGraph {
     SparseGraph<double> view() const { return {starts, neighbours, weights}; }
 };
 
+/// A node that counts itself as one more strong neighbour gets the classical Jacobi weights: 2/3
+/// on a path, 4/5 on a grid, and nearly 1 on a wide stencil.
+std::vector<double> jacobi_diagonal(const Degrees& degrees);
+
 /// The plain normalized cut: `L = D - W`, away from its null space, which is known exactly.
 class Laplacian final : public Problem {
   public:
     /// M is D, with 1 for a node without links. The graph's arrays must outlive this object.
     Laplacian(const AnyGraph& graph, const Context& context);
+    Laplacian(const AnyGraph& graph, std::span<const double> more_mass, const Context& context);
     Laplacian(OwnedGraph graph, std::vector<double> mass, const Context& context);
 
     std::span<const double> mass() const override { return degrees_.total; }
@@ -25,27 +31,21 @@ class Laplacian final : public Problem {
     void multiply(MatrixView<const double> x, Index first, MatrixView<double> y) const override;
     double upper_bound() const override;
     std::span<const double> relaxation() const override { return relaxation_; }
-    Index n_constraints() const override { return components_.n_groups; }
+    Index n_constraints() const override { return null_space_.size(); }
     void project(MatrixView<float> x, const Context& context) const override;
     void project(MatrixView<double> x, const Context& context) const override;
     std::optional<Coarsening> coarsen(CoarseningFor use, const Context& context) const override;
 
-    /// Fills the first `n_vectors <= n_constraints()` columns with M-orthonormal null vectors: the
-    /// constant, and then each component against all smaller ones.
-    void write_null_vectors(MatrixView<double> vectors, Index n_vectors,
-                            const Context& context) const;
+    const NullSpace& null_space() const { return null_space_; }
 
   private:
     void finish(const Context& context);
-    template <class Real>
-    void remove_means(MatrixView<Real> x, const Context& context) const;
 
     OwnedGraph storage_;
     AnyGraph graph_;
     Degrees degrees_;
     std::vector<double> relaxation_;
-    Grouping components_;
-    std::vector<double> volumes_;
+    NullSpace null_space_;
 };
 
 }  // namespace pyncut

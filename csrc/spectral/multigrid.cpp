@@ -13,6 +13,13 @@ Levels::Levels(const Problem& finest, Coarsening first, const Context& context) 
     }
 }
 
+double Levels::origin(double lowest, double highest) const {
+    if (finest_.lower_bound() == 0) return 0.0;
+    for (Index level = 0; level < size(); ++level)
+        lowest = std::min(lowest, problem(level).least_quotient());
+    return std::max(lowest - 0.1 * (highest - lowest), std::min(lowest, finest_.lower_bound()));
+}
+
 template <class Real>
 void interpolate(std::span<const Node> group, MatrixView<const Real> coarse, MatrixView<Real> fine,
                  bool accumulate, const Context& context) {
@@ -41,13 +48,16 @@ std::vector<double> Multigrid<Real>::solve_coarse(MatrixView<const Real> r, doub
     restrict_to_next(top_, r);
     cycle(top_ + 1);
     const Work& work = work_[top_ + 1];
-    return parallel_sum(work.rhs.n_rows, 1024, width_, context_,
-                        [&](Index begin, Index end, double* sums) {
-                            for (Index i = begin; i < end; ++i) {
-                                for (Index c = 0; c < width_; ++c)
-                                    sums[c] += work.rhs[i][c] * work.solution[i][c];
-                            }
-                        });
+    auto energies = parallel_sum(work.rhs.n_rows, 1024, width_, context_,
+                                 [&](Index begin, Index end, double* sums) {
+                                     for (Index i = begin; i < end; ++i) {
+                                         for (Index c = 0; c < width_; ++c)
+                                             sums[c] += work.rhs[i][c] * work.solution[i][c];
+                                     }
+                                 });
+    // The shift of an indefinite problem may fall short of a value that is still unseen.
+    for (double& energy : energies) energy = std::abs(energy);
+    return energies;
 }
 
 template <class Real>

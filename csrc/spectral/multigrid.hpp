@@ -17,6 +17,9 @@ class Levels {
         return level ? *steps_[level - 1].problem : finest_;
     }
 
+    /// A value a little below the spectrum of every level, given the ends of a block's values.
+    double origin(double lowest, double highest) const;
+
     /// How the nodes of `level` make up those of the next.
     const std::vector<Node>& group(Index level) const { return steps_[level].grouping.group; }
     const Members& members(Index level) const { return members_[level]; }
@@ -37,6 +40,11 @@ class Multigrid {
     /// Solves for `r` on the coarser levels. Returns an estimate of `r' (L + shift M)^-1 r` for
     /// each column, without the part that only the top level can represent.
     std::vector<double> solve_coarse(MatrixView<const Real> r, double shift);
+
+    /// The right-hand side and the solution that `solve_coarse` left on the next level.
+    std::pair<MatrixView<Real>, MatrixView<Real>> next_level() const {
+        return {work_[top_ + 1].rhs, work_[top_ + 1].solution};
+    }
 
     /// Completes `solve_coarse`: interpolates, smooths, and overwrites `r` with the solution.
     void finish(MatrixView<Real> r, MatrixView<Real> scratch) const;

@@ -13,6 +13,11 @@ namespace {
 /// Above this, modes that live within the groups start to mingle with the coarse ones.
 constexpr double trusted_values = 0.05;
 
+/// How far a value is on the way to those of the modes within groups, which regularization lifts.
+double height(const Problem& problem, double value) {
+    return value - std::max(problem.lower_bound(), 0.0);
+}
+
 /// The share of the true inverse that multigrid delivers on the smooth vectors in hand. The error
 /// estimates rest on that inverse, so a weak hierarchy must not be taken at its word.
 template <class Real>
@@ -28,27 +33,44 @@ double credibility(const Problem& problem, const Eigenpairs<Real>& pairs,
     });
     const auto inverses = multigrid.solve_coarse(scratch, shift);
     double least = 1.0;
-    for (Index c = 0; c < scratch.n_cols && pairs.values[c] < 4 * trusted_values; ++c)
+    for (Index c = 0; c < scratch.n_cols && height(problem, pairs.values[c]) < 4 * trusted_values;
+         ++c)
         least = std::min(least, inverses[c] * (pairs.values[c] + shift));
     return least;
 }
 
-/// Improves `pairs` on one level by LOBPCG (Knyazev 2001) until they meet the target.
+/// Improves `pairs` on one level by LOBPCG (Knyazev 2001) until they meet the target. `lowest` is
+/// the least value that is known from other levels.
 template <class Real>
-void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<Real>& pairs,
-            const Context& context) {
+void refine(const Levels& levels, Index level, const Target& target, double lowest,
+            Eigenpairs<Real>& pairs, const Context& context) {
     const Problem& problem = levels.problem(level);
     const Index n = problem.size(), width = pairs.vectors.width();
     const Subspace<Real> subspace(problem, context);
     Multigrid<Real> multigrid(levels, level, width, context);
     Block<Real> correction(n, width), step;
-    Convergence<Real> convergence(target, level > 0 ? 4 : 0, 10, context);
+    Convergence<Real> convergence(problem, target, level > 0 ? 4 : 0, 10, context);
 
+    // Values that have settled no longer hold the origin down. Multigrid then magnifies their
+    // vectors, which does no harm, since those are in the block.
+    Index n_settled = 0;
     // The shift keeps nearly separate pieces from magnifying rounding errors without bound.
-    const auto shift = [&] { return 0.1 * pairs.values[target.n_wanted - 1] + 1e-13; };
-    const double least_caution = level > 0 ? 1
-                                           : 2 / credibility<Real>(problem, pairs, multigrid,
-                                                                   shift(), context, correction.x);
+    const auto origin = [&] {
+        return levels.origin(
+            n_settled ? pairs.values[n_settled] : std::min(lowest, pairs.values[0]),
+            pairs.values.back());
+    };
+    const auto shift = [&] {
+        return (0.1 * (pairs.values[target.n_wanted - 1] - origin()) + 1e-13) - origin();
+    };
+    // Local modes are partly beyond the coarse levels by nature, so they say nothing of its worth.
+    const double least_caution =
+        level > 0 ? 1
+        : problem.lower_bound() != 0
+            ? 3
+            : 2 / credibility<Real>(problem, pairs, multigrid, shift(), context, correction.x);
+    // In a guided problem, a round also gains little when a new mode is just coming in.
+    const bool is_plain = problem.lower_bound() == 0 && !problem.projector();
     double last_energy = HUGE_VAL, doubt = 1;
 
     for (int round = 0;; ++round) {
@@ -58,15 +80,17 @@ void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<
         // A round that gains little shows that multigrid is blind to some mode, and so are the
         // estimates that rest on it.
         const double energy = std::reduce(energies.begin(), energies.begin() + target.n_wanted);
-        if (level == 0) doubt = std::max(doubt, 0.5 / std::max(1 - energy / last_energy, 0.05));
+        if (level == 0)
+            doubt = std::max(is_plain ? doubt : 1, 0.5 / std::max(1 - energy / last_energy, 0.05));
         last_energy = energy + 1e-300;
         const double caution = least_caution * doubt;
 
         // A value is off by about r' (L - value M)^-1 r, taken outside the block. The second term
         // is for the modes within groups, whose values are seldom below a third.
         const auto distance = [&](Index i, double least_gap) {
-            const double gap =
-                std::max(1 - pairs.values[i] / (pairs.values.back() + 1e-13), least_gap);
+            const double gap = std::max(
+                1 - (pairs.values[i] - origin()) / (pairs.values.back() - origin() + 1e-13),
+                least_gap);
             return caution * (energies[i] / gap + 3 * pairs.residuals[i] * pairs.residuals[i]);
         };
         // A spare vector that is still far off may yet turn out to be one of the wanted ones.
@@ -78,6 +102,10 @@ void refine(const Levels& levels, Index level, const Target& target, Eigenpairs<
             return std::max(distance(i, 0.1), pairs.values[i] - lowest_spare);
         };
         if (convergence.ends(pairs, error) || pairs.n_products + 2 > target.max_products) return;
+
+        for (n_settled = 0; n_settled + 1 < target.n_wanted; ++n_settled) {
+            if (!(distance(n_settled, 0.1) < -0.1 * pairs.values[n_settled])) break;
+        }
 
         if (convergence.has_stalled()) {
             multigrid.finish_additively(correction.x);
@@ -123,7 +151,7 @@ Eigenpairs<Real> solve_coarse(const Levels& levels, const Target& target, const 
     Eigenpairs<Real> pairs{Block<Real>(problem.size(), block_width(target.n_wanted)), {}, {}};
     subspace.randomize(pairs.vectors.x, target.seed);
     pairs.values = subspace.extract({&pairs.vectors}, pairs.vectors);
-    refine(levels, 1, target, pairs, context);
+    refine(levels, 1, target, HUGE_VAL, pairs, context);
     return pairs;
 }
 
@@ -163,11 +191,11 @@ Eigenpairs<Real> multilevel(const Levels& levels, const Target& target, const Co
     if (coarse_problem.size() - coarse_problem.n_constraints() >= width) {
         const auto coarse = solve_coarse<Real>(levels, rough, context.stage(0.0, 0.3));
         if (std::is_same_v<Real, float> && !coarse.converged) return {};
-        if (coarse.values[target.n_wanted - 1] < trusted_values &&
+        if (height(levels.problem(0), coarse.values[target.n_wanted - 1]) < trusted_values &&
             std::isfinite(coarse.values.back())) {
             auto pairs = lift(levels, coarse, context);
             if (std::isfinite(pairs.values.back())) {  // Smoothing can wipe a vector out.
-                refine(levels, 0, target, pairs, context.stage(0.4, 1.0));
+                refine(levels, 0, target, coarse.values[0], pairs, context.stage(0.4, 1.0));
                 return pairs;
             }
         }

@@ -10,6 +10,7 @@
 namespace pyncut {
 
 class Problem;
+class Projector;
 
 /// A smaller problem whose unknowns are groups of the finer one's.
 struct Coarsening {
@@ -22,8 +23,8 @@ enum class CoarseningFor {
     preconditioner,  // Must shrink.
 };
 
-/// The pencil `L x = value M x`: L is symmetric positive semidefinite, and M is diagonal and
-/// positive. Blocks of vectors are padded to a multiple of `simd_padding` columns.
+/// The pencil `L x = value M x`: L is symmetric, and M is diagonal and positive.
+/// Blocks of vectors are padded to a multiple of `simd_padding` columns.
 class Problem {
   public:
     virtual ~Problem() = default;
@@ -39,6 +40,13 @@ class Problem {
     /// No eigenvalue is larger.
     virtual double upper_bound() const = 0;
 
+    /// No eigenvalue is smaller. At 0, the lowest values are taken to lie near it. Any other bound
+    /// may be far off, so the solvers then measure values from the lowest that they have seen.
+    virtual double lower_bound() const { return 0.0; }
+
+    /// The least quotient of the diagonals of L and M. Read only if `lower_bound` is not 0.
+    virtual double least_quotient() const { return 0.0; }
+
     /// A diagonal R close to that of L, with `2 R - L` positive, so that Jacobi steps converge.
     virtual std::span<const double> relaxation() const = 0;
 
@@ -48,6 +56,10 @@ class Problem {
     /// Projects the columns, M-orthogonally, on the space in which eigenvectors are sought.
     virtual void project(MatrixView<float>, const Context&) const {}
     virtual void project(MatrixView<double>, const Context&) const {}
+
+    /// The part of `project` whose space L does not map to itself, and which products and
+    /// residuals therefore need too.
+    virtual const Projector* projector() const { return nullptr; }
 
     /// Without a coarse problem, Lanczos does all the work.
     virtual std::optional<Coarsening> coarsen(CoarseningFor, const Context&) const { return {}; }

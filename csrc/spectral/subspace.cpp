@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "spectral/projector.hpp"
 #include "spectral/tall.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
@@ -39,7 +40,6 @@ RitzPairs solve_projected(MatrixView<double> stiffness, MatrixView<const double>
     Matrix<double> lowest(count, n, 0.0);
     std::ranges::copy(vectors.flat(), lowest.data);
     values.resize(count, std::numeric_limits<double>::infinity());
-    for (double& value : values) value = std::max(value, 0.0);
     return {std::move(values), transposed(product(lowest, rows, context))};
 }
 
@@ -133,6 +133,7 @@ std::vector<double> Subspace<Real>::extract(const Basis& basis, Block<Real>& bes
         });
     auto ritz = solve_projected({sums.data(), total, total}, {&sums[total * total], total, total},
                                 best.width(), dependence<Real>, context_);
+    for (double& value : ritz.values) value = std::max(value, problem_.lower_bound());
     const auto coefficients = rounded<Real>(ritz.coefficients);
 
     parallel_for(n, run_length, context_, [&](Index begin, Index end) {
@@ -164,6 +165,7 @@ template <class Real>
 void Subspace<Real>::measure(Eigenpairs<Real>& pairs, MatrixView<Real> out) const {
     const auto& block = pairs.vectors;
     const Index width = block.width();
+    if (problem_.projector()) problem_.projector()->project_products<Real>(block.lx, context_);
     const std::vector<Real> values(pairs.values.begin(), pairs.values.end());
     pairs.residuals = parallel_sum(
         problem_.size(), run_length, width, context_, [&](Index begin, Index end, double* sums) {

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Set, Sized
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pyncut import _core
 from pyncut._checks import as_real_array
@@ -18,46 +19,125 @@ if TYPE_CHECKING:
 GraphLike: TypeAlias = "GridGraph | sparray | spmatrix | ArrayLike"
 
 _FLAWS = {
-    "bad_index": "graph has broken sparse indices; graph.check_format() will say more",
-    "not_finite": "graph must be finite, but {entry}",
-    "negative": "graph must not have negative weights, but {entry}; clip or shift them",
+    "bad_index": "{name} has broken sparse indices; {name}.check_format() will say more",
+    "not_finite": "{name} must be finite, but {entry}",
+    "negative": "{name} must not have negative weights, but {entry}; clip or shift them",
     "asymmetric": (
-        "graph must be symmetric, but {entry} and {mirror}; symmetrize it with "
-        "(graph + graph.T) / 2, or with graph + graph.T if it holds one triangle"
+        "{name} must be symmetric, but {entry} and {mirror}; symmetrize it with "
+        "({name} + {name}.T) / 2, or with {name} + {name}.T if it holds one triangle"
     ),
 }
 
 
-def compile_graph(graph: GraphLike, context: _core.Context) -> _core.Graph:
+def compile_graph(graph: GraphLike, context: _core.Context, name: str = "graph") -> _core.Graph:
     """Check a graph and view it. A canonical CSR matrix of floats is not copied."""
     if isinstance(graph, GridGraph):
         return graph.compiled()
-    matrix = _as_csr(graph)
-    result = _view(matrix, context)
+    return _compile(_as_csr(graph, name), context, name, may_repel=False)[0]
+
+
+def compile_signed(
+    graph: GraphLike, context: _core.Context, name: str = "graph"
+) -> tuple[_core.Graph, bool]:
+    """Do the same for a graph that may have negative weights, and say whether it has."""
+    if isinstance(graph, GridGraph):
+        compiled = graph.compiled()
+        return compiled, _core.has_negative_weight(compiled, context)
+    return _compile(_as_csr(graph, name), context, name, may_repel=True)
+
+
+def as_matrix(graph: GraphLike, context: _core.Context, name: str) -> csr_array:
+    """Return a square matrix as CSR, without a check of its entries."""
+    if isinstance(graph, GridGraph):
+        return graph.tocsr(n_threads=context.n_threads)
+    return _as_csr(graph, name)
+
+
+def as_rows(matrix: csr_array) -> _core.Rows:
+    """Return the arrays of a CSR matrix in the kernels' types."""
+    return matrix.indptr.astype(np.intp), matrix.indices.astype(np.int32), matrix.data.astype(float)
+
+
+def grid_shape_of(graph: GraphLike) -> tuple[int, ...] | None:
+    return graph.grid_shape if isinstance(graph, GridGraph) else None
+
+
+def as_node_values(
+    values: ArrayLike, name: str, n: int, grid_shape: tuple[int, ...] | None
+) -> NDArray[Any]:
+    """Return an array of one value per node, in the shape that it has."""
+    array = as_real_array(values, name)
+    if array.shape not in ((n,), grid_shape):
+        grid = "" if grid_shape is None else f" or {grid_shape}"
+        raise ValueError(
+            f"{name} must have one value per node, shape ({n},){grid}; got {array.shape}"
+        )
+    return array
+
+
+def as_pairs(
+    pairs: ArrayLike | None, name: str, n: int, grid_shape: tuple[int, ...] | None
+) -> NDArray[np.intp]:
+    """Return an (m, 2) array of nodes. On a grid, a node may be given by its coordinates."""
+    if isinstance(pairs, Set | Iterator):
+        pairs = list(pairs)
+    if pairs is None or (
+        isinstance(pairs, Sized) and not hasattr(pairs, "nnz") and len(pairs) == 0
+    ):
+        return np.empty((0, 2), np.intp)
+    array = as_real_array(pairs, name)
+    if array.dtype.kind not in "iu":
+        raise TypeError(
+            f"{name} must hold node numbers, which are integers; got dtype {array.dtype}"
+        )
+    by_place = grid_shape is not None and array.shape[1:] == (2, len(grid_shape))
+    if not by_place and array.shape[1:] != (2,):
+        raise ValueError(
+            f"{name} must be pairs of nodes, as in [(0, 1), (4, 7)]; got shape {array.shape}"
+        )
+    extents = grid_shape if grid_shape is not None and by_place else (n,)
+    places = array.reshape(-1, len(extents))
+    if (outside := ((places < 0) | (places >= extents)).any(axis=1)).any():
+        place = places[outside.argmax()].tolist()
+        raise ValueError(
+            f"{name} names pixel {tuple(place)}, but the grid has shape {grid_shape}"
+            if by_place
+            else f"{name} names node {place[0]}, but the graph's nodes are 0 to {n - 1}"
+        )
+    return np.ravel_multi_index(tuple(places.astype(np.intp).T), extents).reshape(-1, 2)
+
+
+def _compile(
+    matrix: csr_array, context: _core.Context, name: str, *, may_repel: bool
+) -> tuple[_core.Graph, bool]:
+    result = _view(matrix, context, False)
     if isinstance(result, tuple) and result[0] != "bad_index" and not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
-        result = _view(matrix, context)
+        result = _view(matrix, context, False)
+    repels = may_repel and isinstance(result, tuple) and result[0] == "negative"
+    if repels:
+        result = _view(matrix, context, True)
     if not isinstance(result, tuple):
-        return result
+        return result, repels
     flaw, row, col = result
     if flaw == "bad_index":
-        raise ValueError(_FLAWS[flaw])
-    entry, mirror = (f"graph[{i}, {j}] is {matrix[i, j]:g}" for i, j in [(row, col), (col, row)])
-    raise ValueError(_FLAWS[flaw].format(entry=entry, mirror=mirror))
+        raise ValueError(_FLAWS[flaw].format(name=name))
+    entry, mirror = (f"{name}[{i}, {j}] is {matrix[i, j]:g}" for i, j in [(row, col), (col, row)])
+    raise ValueError(_FLAWS[flaw].format(name=name, entry=entry, mirror=mirror))
 
 
-def _as_csr(graph: Any) -> csr_array:
+def _as_csr(graph: Any, name: str) -> csr_array:
     from scipy import sparse
 
     if not sparse.issparse(graph):
-        graph = as_real_array(graph, "graph")
+        graph = as_real_array(graph, name)
     if graph.dtype.kind not in "biuf":
-        raise TypeError(f"graph must hold real numbers, got dtype {graph.dtype}")
+        raise TypeError(f"{name} must hold real numbers, got dtype {graph.dtype}")
     if len(graph.shape) != 2 or graph.shape[0] != graph.shape[1] or graph.shape[0] == 0:
-        raise ValueError(f"graph must be a square matrix of affinities, got shape {graph.shape}")
+        raise ValueError(f"{name} must be a square matrix of affinities, got shape {graph.shape}")
     if graph.shape[0] >= 2**31:
-        raise ValueError(f"graph may have at most 2**31 - 1 nodes, got {graph.shape[0]:,}")
+        raise ValueError(f"{name} may have at most 2**31 - 1 nodes, got {graph.shape[0]:,}")
     require_memory(400 * graph.shape[0], f"a graph of {graph.shape[0]:,} nodes", "use fewer")
     dtype = np.float32 if graph.dtype.char in "?ef" else np.float64
     if isinstance(graph, np.ndarray):
@@ -70,10 +150,16 @@ def _as_csr(graph: Any) -> csr_array:
     return matrix
 
 
-def _view(matrix: csr_array, context: _core.Context) -> _core.Graph | tuple[str, int, int]:
+def _view(
+    matrix: csr_array, context: _core.Context, is_signed: bool
+) -> _core.Graph | tuple[str, int, int]:
     indices = matrix.indices
     if indices.dtype != np.int32:
         indices = indices.clip(-1, matrix.shape[0]).astype(np.int32)
     return _core.sparse_graph(
-        matrix.indptr.astype(np.intp), indices, np.ascontiguousarray(matrix.data), context
+        matrix.indptr.astype(np.intp),
+        indices,
+        np.ascontiguousarray(matrix.data),
+        context,
+        is_signed,
     )
