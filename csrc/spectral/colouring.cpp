@@ -10,7 +10,7 @@ namespace pyncut {
 namespace {
 
 /// Links visited in undoing choices: about a second.
-constexpr Index patience = 20'000'000;
+constexpr Index patience = 5'000'000;
 
 class Search {
   public:

@@ -72,8 +72,7 @@ GuidedLaplacian::GuidedLaplacian(OwnedGraph graph, std::vector<double> ground,
       base_(storage_.view()),
       extra_{no_links_, {}, {}},
       ground_(std::move(ground)),
-      mass_(std::move(mass)),
-      volumes_(mass_) {
+      mass_(std::move(mass)){
     survey(signed_degrees(base_, context), {});
     constrain({}, context);
 }
@@ -99,7 +98,8 @@ void GuidedLaplacian::survey(const std::vector<SignedDegree>& of_base,
         // A few links that repel about as strongly as the others attract make a low mode, which a
         // group would lose. Many weak ones act on the group as a whole.
         const double norm = std::sqrt(push) * std::sqrt(std::max(own.harshest, more.harshest));
-        attraction_.total[i] = norm > 0.15 * pull ? HUGE_VAL : mass_[i] - ground_[i];
+        const bool is_rare = more.repulsion > 0 && 20 * extra_.n_links() < size();
+        attraction_.total[i] = is_rare || norm > 0.15 * pull ? HUGE_VAL : mass_[i] - ground_[i];
         attraction_.outward[i] = own.attraction, attraction_.strongest[i] = own.strongest;
     }
 }

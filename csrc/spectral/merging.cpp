@@ -2,8 +2,8 @@
 
 #include <map>
 #include <queue>
+#include <utility>
 
-#include "spectral/classes.hpp"
 #include "support/disjoint_sets.hpp"
 
 namespace pyncut {
@@ -57,38 +57,27 @@ Grouping contract_greedily(const Graph& graph, std::span<const double> mass, Ind
     return pieces;
 }
 
-/// Takes the nodes heaviest first. The first ones found the classes.
-template <class Graph>
-std::vector<Node> label_greedily(const Graph& graph, std::span<const double> volumes,
-                                 Index n_classes) {
-    std::vector<Node> order(graph.size()), labels(graph.size(), -1);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater{}, [&](Node node) { return volumes[node]; });
-    std::vector<double> links(n_classes);
-    for (Node rank = 0; rank < graph.size(); ++rank) {
-        std::ranges::fill(links, 0.0);
-        for_each_signed_neighbour(graph, order[rank], [&](Index other, double weight) {
-            if (labels[other] >= 0) links[labels[other]] += weight;
-        });
-        labels[order[rank]] =
-            rank < n_classes ? rank
-                             : static_cast<Node>(std::ranges::max_element(links) - links.begin());
-    }
-    return labels;
-}
-
-void improve(const GuidedLaplacian& problem, std::vector<Node>& labels, Index n_classes,
-             const Context& context) {
-    const std::vector<Node> no_units(problem.size());
-    const Index no_rows = 0;
-    const Rules rules{no_units, {{&no_rows, 1}, {}, {}}};
-    const Guidance guide{problem.ground(), problem.volumes(), rules, Members({}, 0)};
-    const auto run = [&](const auto& graph) {
-        Classes classes(graph, guide, std::move(labels), n_classes, context);
-        classes.improve(4);
-        labels = classes.finish().labels;
+/// Gives each node in turn the class that draws it most. A node labelled -1 draws none.
+///
+/// The ratios of the true objective would mislead here: a coarse group has a rough outline, so a
+/// class could lower its ratio by dropping all but its smoothest items.
+void settle(const GuidedLaplacian& problem, std::span<const Node> order, Index n_classes, std::vector<Node>& labels, const Context& context) {
+    std::vector<double> links(n_classes + 1);
+    std::vector<Index> sizes(n_classes + 1);
+    for (const Node label : labels) ++sizes[label + 1];
+    const auto sweep = [&](const auto& graph) {
+        for (const Node node : order) {
+            Index best = labels[node] + 1;
+            if (best > 0 && sizes[best] == 1) continue;
+            std::ranges::fill(links, 0.0);
+            for_each_signed_neighbour(graph, node, [&](Index other, double weight) { links[labels[other] + 1] += weight; });
+            --sizes[best];
+            for (Index k = 1; k <= n_classes; ++k) best = best == 0 || links[k] > links[best] ? k : best;
+            ++sizes[best], labels[node] = static_cast<Node>(best - 1);
+            if (node % 256 == 0) context.poll();
+        }
     };
-    std::visit(run, problem.graph());
+    std::visit(sweep, problem.graph());
 }
 
 std::vector<Node> inherited(std::span<const Node> group, const std::vector<Node>& labels) {
@@ -136,12 +125,17 @@ std::vector<Node> Merging::pieces() const {
 }
 
 std::vector<Node> Merging::labels(Index n_classes, const Context& context) const {
-    const auto start = [&](const auto& graph) {
-        return label_greedily(graph, chain_.back()->volumes(), n_classes);
-    };
-    auto labels = std::visit(start, chain_.back()->graph());
+    // The heaviest pieces found the classes.
+    const auto volumes = chain_.back()->mass();
+    std::vector<Node> order(volumes.size()), labels(volumes.size(), -1);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater{}, [&](Node node) { return volumes[node]; });
+    for (Node k = 0; k < n_classes; ++k) labels[order[k]] = k;
+    settle(*chain_.back(), order, n_classes, labels, context);
     for (Index level = std::ssize(groups_); level > 0; --level) {
-        improve(*chain_[level], labels, n_classes, context);
+        order.resize(labels.size());
+        std::iota(order.begin(), order.end(), 0);
+        for (int sweep = 0; sweep < 2; ++sweep) settle(*chain_[level], order, n_classes, labels, context);
         labels = inherited(groups_[level - 1], labels);
     }
     return labels;

@@ -14,7 +14,8 @@ Index effort_for(const Graph& graph) {
     return 4'000'000 / (graph.n_links() + graph.size());
 }
 
-/// Polishes the most promising of the candidates, and returns the best outcome.
+/// Polishes the most promising of the candidates, and the first, whose rough outline may hide its
+/// worth. Returns the best outcome.
 template <class Graph, class Guide>
 Partition polish(const Graph& graph, const Guide& guide, std::vector<std::vector<Node>> candidates,
                  Index n_classes, const Context& context) {
@@ -29,7 +30,7 @@ Partition polish(const Graph& graph, const Guide& guide, std::vector<std::vector
 
     Partition best{{}, HUGE_VAL};
     for (auto& classes : all) {
-        if (classes.ncut() > cutoff) continue;
+        if (classes.ncut() > cutoff && &classes != &all.front()) continue;
         classes.improve(static_cast<int>(std::min<Index>(4 + 8 * effort, 100)));
         if (Partition next = classes.finish(); next.ncut < best.ncut) best = std::move(next);
     }

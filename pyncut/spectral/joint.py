@@ -143,7 +143,7 @@ def joint_cut(
         known = _far_from(shares[agreements >= 0.1 * agreements.max()], grid_shape)
     else:
         known = as_node_values(background, "background", n, grid_shape) != 0
-        shape = known.shape if known.ndim > 1 else shape
+        shape, known = known.shape if known.ndim > 1 else shape, known.ravel()
     ties = np.full(n + m, -1, np.int32)
     ties[np.flatnonzero(known)] = 0
     if count > n - known.sum() + known.any():
@@ -247,4 +247,4 @@ def _far_from(shares: csr_array, grid_shape: tuple[int, ...] | None) -> NDArray[
     covered[shares.indices] = True
     side = np.median(np.diff(shares.indptr)) ** (1 / len(grid_shape))
     far: NDArray[np.bool_] = ~maximum_filter(covered.reshape(grid_shape), 2 * round(side) + 1)
-    return far
+    return far.ravel()

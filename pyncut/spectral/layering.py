@@ -23,7 +23,7 @@ def ranked(
     """Return for each node the longest chain of pieces behind its own, plus a little of its phase.
 
     Three sheets cannot each lead the last, and also the ground, by one angle. The phase then
-    squeezes them together, and bends within each. It still settles which relation of a cycle yields.
+    squeezes them together, and bends within each. It still settles the order in a cycle.
     """
     from scipy.sparse import coo_array, csgraph
 
