@@ -1,5 +1,7 @@
 #include "spectral/guided.hpp"
 
+#include <map>
+
 #include "spectral/aggregation.hpp"
 #include "support/disjoint_sets.hpp"
 
@@ -72,7 +74,7 @@ GuidedLaplacian::GuidedLaplacian(OwnedGraph graph, std::vector<double> ground,
       base_(storage_.view()),
       extra_{no_links_, {}, {}},
       ground_(std::move(ground)),
-      mass_(std::move(mass)){
+      mass_(std::move(mass)) {
     survey(signed_degrees(base_, context), {});
     constrain({}, context);
 }
@@ -177,22 +179,36 @@ void GuidedLaplacian::project(MatrixView<double> x, const Context& context) cons
 /// Builds the equalities into the groups, so that no coarser level needs a projector. Each tied set
 /// becomes one of the last groups. Equal averages join the groups that carry most of them, which
 /// is about as stiff.
-void GuidedLaplacian::merge_equals(Grouping& grouping) const {
+void GuidedLaplacian::merge_equals(const Equalities& equalities, Grouping& grouping) const {
     const Index n_loose = grouping.n_groups;
-    for (Index i = 0; i < std::ssize(equalities_.ties); ++i) {
-        if (equalities_.ties[i] >= 0)
-            grouping.group[i] = static_cast<Node>(n_loose + equalities_.ties[i]);
+    for (Index i = 0; i < std::ssize(equalities.ties); ++i) {
+        if (equalities.ties[i] >= 0)
+            grouping.group[i] = static_cast<Node>(n_loose + equalities.ties[i]);
     }
-    grouping.n_groups += equalities_.n_ties;
+    grouping.n_groups += equalities.n_ties;
     // Counted from the end, so that a union takes the name of its tied set, if it has one.
     const Index last = grouping.n_groups - 1;
     DisjointSets sets(grouping.n_groups);
-    join_averages(equalities_, grouping.group, [&](Index a, Index b) {
-        if (std::max(sets.find(last - a), sets.find(last - b)) >= equalities_.n_ties)
+    join_averages(equalities, grouping.group, [&](Index a, Index b) {
+        if (std::max(sets.find(last - a), sets.find(last - b)) >= equalities.n_ties)
             sets.join(last - a, last - b);
     });
     for (Node& group : grouping.group) group = static_cast<Node>(last - sets.find(last - group));
     close_gaps(grouping);
+}
+
+void GuidedLaplacian::inherit_averages(const Equalities& finer, std::span<const Node> group,
+                                       const Context& context) {
+    averages_.starts = {0};
+    for (Index row = 0; row < finer.averages.size(); ++row) {
+        std::map<Node, double> shares;
+        const auto add = [&](Index node, double weight) { shares[group[node]] += weight; };
+        finer.averages.for_each_link(row, add, add);
+        for (const auto& [node, share] : shares)
+            averages_.neighbours.push_back(node), averages_.weights.push_back(share);
+        averages_.starts.push_back(std::ssize(averages_.weights));
+    }
+    constrain({{}, 0, averages_.view(), finer.sets}, context);
 }
 
 std::optional<Coarsening> GuidedLaplacian::coarsen(CoarseningFor use,
@@ -200,10 +216,21 @@ std::optional<Coarsening> GuidedLaplacian::coarsen(CoarseningFor use,
     Grouping grouping = repels_ ? aggregate<Product::attraction>(base_, attraction_, use, context)
                                 : aggregate<Product::laplacian>(base_, attraction_, use, context);
     extend(grouping, size());
-    if (projector_) merge_equals(grouping);
+    // A patch averages over many groups, which no merge imitates well. Having a node of its own,
+    // its constraint stays independent of the others, so the first coarse problem can keep it
+    // exactly.
+    const bool has_patches = size() > std::ssize(attraction_.total);
+    if (projector_)
+        merge_equals(
+            has_patches ? Equalities{equalities_.ties, equalities_.n_ties, {}, {}} : equalities_,
+            grouping);
     // Where attraction is scarce, further levels would cost as much as this one.
     if (grouping.n_groups > (repels_ ? 0.9 * size() : size() - 1)) return {};
-    return contracted(std::move(grouping), equalities_.n_ties, context);
+    Coarsening next = contracted(std::move(grouping), equalities_.n_ties, context);
+    if (has_patches)
+        static_cast<GuidedLaplacian&>(*next.problem)
+            .inherit_averages(equalities_, next.grouping.group, context);
+    return next;
 }
 
 Coarsening GuidedLaplacian::contracted(Grouping grouping, Index n_rigid,

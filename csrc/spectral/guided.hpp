@@ -20,7 +20,7 @@ class GuidedLaplacian final : public Problem {
     GuidedLaplacian(OwnedGraph graph, std::vector<double> ground, std::vector<double> mass,
                     const Context& context);
 
-    /// Completes the problem; call it once. The arrays must outlive this object.
+    /// Completes the problem. The arrays must outlive this object.
     void constrain(const Equalities& equalities, const Context& context);
 
     std::span<const double> mass() const override { return mass_; }
@@ -55,9 +55,11 @@ class GuidedLaplacian final : public Problem {
     template <class Real>
     void apply(MatrixView<const Real> x, Index first, MatrixView<Real> y) const;
     Grouping free_components(const Context& context) const;
-    void merge_equals(Grouping& grouping) const;
+    void merge_equals(const Equalities& equalities, Grouping& grouping) const;
+    void inherit_averages(const Equalities& finer, std::span<const Node> group,
+                          const Context& context);
 
-    OwnedGraph storage_;
+    OwnedGraph storage_, averages_;
     std::vector<Index> no_links_;
     AnyGraph base_;
     SparseGraph<double> extra_;

@@ -61,7 +61,8 @@ Grouping contract_greedily(const Graph& graph, std::span<const double> mass, Ind
 ///
 /// The ratios of the true objective would mislead here: a coarse group has a rough outline, so a
 /// class could lower its ratio by dropping all but its smoothest items.
-void settle(const GuidedLaplacian& problem, std::span<const Node> order, Index n_classes, std::vector<Node>& labels, const Context& context) {
+void settle(const GuidedLaplacian& problem, std::span<const Node> order, Index n_classes,
+            std::vector<Node>& labels, const Context& context) {
     std::vector<double> links(n_classes + 1);
     std::vector<Index> sizes(n_classes + 1);
     for (const Node label : labels) ++sizes[label + 1];
@@ -70,9 +71,12 @@ void settle(const GuidedLaplacian& problem, std::span<const Node> order, Index n
             Index best = labels[node] + 1;
             if (best > 0 && sizes[best] == 1) continue;
             std::ranges::fill(links, 0.0);
-            for_each_signed_neighbour(graph, node, [&](Index other, double weight) { links[labels[other] + 1] += weight; });
+            for_each_signed_neighbour(graph, node, [&](Index other, double weight) {
+                links[labels[other] + 1] += weight;
+            });
             --sizes[best];
-            for (Index k = 1; k <= n_classes; ++k) best = best == 0 || links[k] > links[best] ? k : best;
+            for (Index k = 1; k <= n_classes; ++k)
+                best = best == 0 || links[k] > links[best] ? k : best;
             ++sizes[best], labels[node] = static_cast<Node>(best - 1);
             if (node % 256 == 0) context.poll();
         }
@@ -135,7 +139,8 @@ std::vector<Node> Merging::labels(Index n_classes, const Context& context) const
     for (Index level = std::ssize(groups_); level > 0; --level) {
         order.resize(labels.size());
         std::iota(order.begin(), order.end(), 0);
-        for (int sweep = 0; sweep < 2; ++sweep) settle(*chain_[level], order, n_classes, labels, context);
+        for (int sweep = 0; sweep < 2; ++sweep)
+            settle(*chain_[level], order, n_classes, labels, context);
         labels = inherited(groups_[level - 1], labels);
     }
     return labels;
