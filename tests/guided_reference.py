@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 from scipy import linalg, sparse
+from threadpoolctl import threadpool_limits
 
 SOLVES = [("lanczos", 1e-7), ("multilevel", 1e-7), ("multilevel", 0.01)]
 
@@ -29,6 +30,8 @@ def pencil(graph, repulsion=None, regularization=0):
     return np.diag(degrees) - weights, degrees
 
 
+# On a busy machine, a BLAS's threads wait for each other far longer than this takes.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def constrained_values(stiffness, degrees, constraints=None):
     """Return the eigenvalues among the vectors that the rows of `constraints` map to 0."""
     scale = np.where(degrees > 0, degrees, 1) ** -0.5

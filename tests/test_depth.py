@@ -6,6 +6,7 @@ import pytest
 from guided_reference import SOLVES, dense, example
 from numpy.testing import assert_array_equal
 from scipy import linalg, sparse
+from threadpoolctl import threadpool_limits
 
 import pyncut
 from pyncut import depth_cut, depth_relations, junction_relations
@@ -24,7 +25,8 @@ def test_agrees_with_a_dense_hermitian_solve(angle, solver, tol):
     a, r = dense(graph), dense(in_front)
     degrees = np.diag((a + r + r.T).sum(axis=1))
     hermitian = a + r * np.exp(1j * angle) + r.T * np.exp(-1j * angle)
-    values, vectors = linalg.eigh(degrees - hermitian, degrees, subset_by_index=(0, 0))
+    with threadpool_limits(1, "blas"):
+        values, vectors = linalg.eigh(degrees - hermitian, degrees, subset_by_index=(0, 0))
     result = depth_cut(graph, in_front, 2, angle=angle, solver=solver, tol=tol)
     assert result.value == pytest.approx(values[0], rel=tol)
     assert abs(result.vector.conj() @ degrees @ vectors[:, 0]) == pytest.approx(1, abs=tol + 1e-9)
