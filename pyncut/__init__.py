@@ -12,14 +12,18 @@ from pyncut.contours.detect import detect_contours
 from pyncut.contours.network import ContourModel
 from pyncut.flow.cut import Cut, min_cut
 from pyncut.flow.parametric import NestedCuts, parametric_min_cut
-from pyncut.graphs.affinity import intervening_contour_affinity
+from pyncut.graphs.affinity import contrast_affinity, intervening_contour_affinity
 from pyncut.graphs.grid import GridGraph, grid_graph
+from pyncut.graphs.parts import part_graphs
+from pyncut.graphs.relations import depth_relations, junction_relations
 from pyncut.masks import Masks, write_coco
 from pyncut.proposals.propose import proposal_features, propose_objects
 from pyncut.proposals.ranker import Ranker
 from pyncut.segmentation.hierarchy import Hierarchy, segment_hierarchy
 from pyncut.segmentation.ncut import segment
+from pyncut.spectral.depth import Layers, depth_cut
 from pyncut.spectral.embedding import ConvergenceWarning, Embedding, spectral_embedding
+from pyncut.spectral.joint import JointPartition, joint_cut
 from pyncut.spectral.partition import Partition, normalized_cut
 
 __all__ = [
@@ -29,18 +33,26 @@ __all__ = [
     "Embedding",
     "GridGraph",
     "Hierarchy",
+    "JointPartition",
+    "Layers",
     "Masks",
     "NestedCuts",
     "Partition",
     "Ranker",
+    "contrast_affinity",
     "datasets",
+    "depth_cut",
+    "depth_relations",
     "detect_contours",
     "grid_graph",
     "intervening_contour_affinity",
+    "joint_cut",
+    "junction_relations",
     "metrics",
     "min_cut",
     "normalized_cut",
     "parametric_min_cut",
+    "part_graphs",
     "plot",
     "proposal_features",
     "propose_objects",

@@ -59,8 +59,23 @@ class Graph:
 
 def stencil_graph(offsets: NDArray[np.intp], weights: Floats, /) -> Graph: ...
 def sparse_graph(
-    starts: NDArray[np.intp], neighbours: Labels, weights: Floats | Doubles, context: Context, /
+    starts: NDArray[np.intp],
+    neighbours: Labels,
+    weights: Floats | Doubles,
+    context: Context,
+    is_signed: bool,
+    /,
 ) -> Graph | tuple[str, int, int]: ...
+def has_negative_weight(graph: Graph, context: Context, /) -> bool: ...
+def subtract(
+    attraction: Graph, repulsion: Graph, context: Context, /
+) -> tuple[Floats, Doubles]: ...
+def link_table(graph: Graph, groups: Labels, n_groups: int, context: Context, /) -> Doubles: ...
+def connected_components(graph: Graph, context: Context, /) -> Labels: ...
+def degrees(graph: Graph, context: Context, /) -> Doubles: ...
+def contrast_affinity(
+    features: Floats, sigma: float, offsets: Sequence[Sequence[int]], context: Context, /
+) -> tuple[Floats, Floats]: ...
 def product(graph: Graph, block: Doubles, context: Context, /) -> Doubles: ...
 def compressed(graph: Graph, context: Context, /) -> tuple[Floats, Labels, NDArray[np.intp]]: ...
 def intervening_contour_affinity(
@@ -99,6 +114,67 @@ def min_cut(
 def parametric_min_cut(
     links: Links, lambdas: Doubles, context: Context, source: Numbers, sink: Numbers, slope: Numbers
 ) -> Doubles: ...
+
+# bindings/guided.cpp
+
+Rows: TypeAlias = tuple[NDArray[np.intp], Labels, Doubles]
+
+class Guided:
+    def __init__(
+        self, base: Graph, extra: Graph, regularization: Doubles, context: Context, /
+    ) -> None: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def n_free(self) -> int: ...
+    @property
+    def mass(self) -> Doubles: ...
+    @property
+    def lower_bound(self) -> float: ...
+    def transitions(self, nodes: Labels, /) -> tuple[Doubles, Labels, NDArray[np.intp]]: ...
+    def constrain(
+        self, ties: Labels, n_ties: int, averages: Rows, sets: Labels, context: Context, /
+    ) -> None: ...
+    def solve(
+        self,
+        n_vectors: int,
+        solver: str,
+        tolerance: float,
+        max_products: int,
+        seed: int,
+        context: Context,
+        /,
+    ) -> tuple[Doubles, Doubles, Doubles, bool, int]: ...
+    def apply(self, vector: Doubles, context: Context, /) -> tuple[Doubles, Doubles]: ...
+    def merged_labels(self, n_classes: int, context: Context, /) -> Labels: ...
+    def merged_pieces(self, context: Context, /) -> Labels: ...
+    def influence(self, sources: Rows, shift: float, context: Context, /) -> Doubles: ...
+    def discretize(
+        self,
+        bases: Sequence[Doubles],
+        labels: Sequence[Labels],
+        units: Labels,
+        apart: Rows,
+        n_classes: int,
+        seed: int,
+        context: Context,
+        /,
+    ) -> tuple[Labels, float | str]: ...
+
+def directed_embedding(
+    graph: Graph,
+    rows: Labels,
+    cols: Labels,
+    values: NDArray[np.complex128],
+    more_mass: Doubles,
+    n_vectors: int,
+    solver: str,
+    tolerance: float,
+    max_products: int,
+    seed: int,
+    context: Context,
+    /,
+) -> tuple[Doubles, Doubles, Doubles, bool, int]: ...
 
 # bindings/regions.cpp
 

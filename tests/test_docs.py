@@ -1,5 +1,6 @@
 import doctest
 import importlib
+import inspect
 import runpy
 import sys
 from pathlib import Path
@@ -9,17 +10,8 @@ import pytest
 
 import pyncut
 
-FUNCTIONS = [
-    "detect_contours",
-    "intervening_contour_affinity",
-    "grid_graph",
-    "min_cut",
-    "parametric_min_cut",
-    "normalized_cut",
-    "segment",
-    "segment_hierarchy",
-    "spectral_embedding",
-]
+FUNCTIONS = [name for name in pyncut.__all__ if inspect.isfunction(getattr(pyncut, name))]
+FUNCTIONS.remove("read_image")
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -370,6 +370,12 @@ def test_grid_graph_links_nearest_neighbours(shape, dtype):
     assert min_cut(graph, 2, 1).value == x.size
 
 
+@pytest.mark.parametrize("unit", [1, np.float32(1), 1e-200])
+def test_a_grid_graph_of_any_type_has_a_normalized_cut(unit):
+    graph = grid_graph(np.full((5, 12), unit), np.full((6, 11), unit))
+    assert pyncut.normalized_cut(graph, 2).ncut == pytest.approx(2 / 21)
+
+
 @pytest.mark.parametrize(
     ("links", "message"),
     [

@@ -32,7 +32,7 @@ def cut_inputs(graph: GraphLike, context: _core.Context, **per_node: ArrayLike) 
         _require_room(n, 16 * n * len(graph.offsets))
         links = _core.grid_links(n, *checked_stencil(graph))
     else:
-        matrix = as_csr(graph, keep_integers=True)
+        matrix = as_csr(graph, "graph", keep_integers=True)
         n, grid_shape = matrix.shape[0], matrix.shape[:1]
         _require_room(n, 48 * n + 52 * len(matrix.data))
         links = _core.sparse_links(*csr_arrays(matrix), context)

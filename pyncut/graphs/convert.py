@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set, Sized
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pyncut import _core
 from pyncut._checks import as_real_array
-from pyncut._runtime import require_memory
 from pyncut.graphs.grid import GridGraph
+from pyncut.graphs.sparse import as_csr, csr_arrays
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array, sparray, spmatrix
@@ -31,26 +31,26 @@ _FLAWS = {
 
 def compile_graph(graph: GraphLike, context: _core.Context, name: str = "graph") -> _core.Graph:
     """Check a graph and view it. A canonical CSR matrix of floats is not copied."""
-    if isinstance(graph, GridGraph):
+    if is_stencil(graph):
         return graph.compiled()
-    return _compile(_as_csr(graph, name), context, name, may_repel=False)[0]
+    return _compile(as_matrix(graph, context, name), context, name, may_repel=False)[0]
 
 
 def compile_signed(
     graph: GraphLike, context: _core.Context, name: str = "graph"
 ) -> tuple[_core.Graph, bool]:
     """Do the same for a graph that may have negative weights, and say whether it has."""
-    if isinstance(graph, GridGraph):
+    if is_stencil(graph):
         compiled = graph.compiled()
         return compiled, _core.has_negative_weight(compiled, context)
-    return _compile(_as_csr(graph, name), context, name, may_repel=True)
+    return _compile(as_matrix(graph, context, name), context, name, may_repel=True)
 
 
 def as_matrix(graph: GraphLike, context: _core.Context, name: str) -> csr_array:
     """Return a square matrix as CSR, without a check of its entries."""
     if isinstance(graph, GridGraph):
-        return graph.tocsr(n_threads=context.n_threads)
-    return _as_csr(graph, name)
+        graph = graph.tocsr(n_threads=context.n_threads)
+    return as_csr(graph, name)
 
 
 def as_rows(matrix: csr_array) -> _core.Rows:
@@ -127,39 +127,12 @@ def _compile(
     raise ValueError(_FLAWS[flaw].format(name=name, entry=entry, mirror=mirror))
 
 
-def _as_csr(graph: Any, name: str) -> csr_array:
-    from scipy import sparse
-
-    if not sparse.issparse(graph):
-        graph = as_real_array(graph, name)
-    if graph.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must hold real numbers, got dtype {graph.dtype}")
-    if len(graph.shape) != 2 or graph.shape[0] != graph.shape[1] or graph.shape[0] == 0:
-        raise ValueError(f"{name} must be a square matrix of affinities, got shape {graph.shape}")
-    if graph.shape[0] >= 2**31:
-        raise ValueError(f"{name} may have at most 2**31 - 1 nodes, got {graph.shape[0]:,}")
-    require_memory(400 * graph.shape[0], f"a graph of {graph.shape[0]:,} nodes", "use fewer")
-    dtype = np.float32 if graph.dtype.char in "?ef" else np.float64
-    if isinstance(graph, np.ndarray):
-        require_memory(40 * graph.size, f"a dense graph of shape {graph.shape}", "make it sparse")
-        graph = graph.astype(dtype, copy=False)
-    elif graph.format == "coo":  # Duplicates must add as floats, where they cannot overflow.
-        graph = sparse.coo_array((graph.data.astype(dtype, copy=False), graph.coords), graph.shape)
-    matrix = sparse.csr_array(graph)
-    matrix.data = matrix.data.astype(dtype, copy=False)  # The container is ours, if not its arrays.
-    return matrix
-
-
 def _view(
     matrix: csr_array, context: _core.Context, is_signed: bool
 ) -> _core.Graph | tuple[str, int, int]:
-    indices = matrix.indices
-    if indices.dtype != np.int32:
-        indices = indices.clip(-1, matrix.shape[0]).astype(np.int32)
-    return _core.sparse_graph(
-        matrix.indptr.astype(np.intp),
-        indices,
-        np.ascontiguousarray(matrix.data),
-        context,
-        is_signed,
-    )
+    return _core.sparse_graph(*csr_arrays(matrix), context, is_signed)
+
+
+def is_stencil(graph: object) -> TypeGuard[GridGraph]:
+    """Tell whether the spectral kernels read it as it is. Other weights would be rounded."""
+    return isinstance(graph, GridGraph) and graph.dtype == np.float32

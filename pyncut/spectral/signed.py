@@ -18,6 +18,7 @@ from pyncut.graphs.convert import (
     compile_graph,
     compile_signed,
     grid_shape_of,
+    is_stencil,
 )
 from pyncut.graphs.grid import GridGraph, flat_offsets
 
@@ -45,10 +46,10 @@ def signed_problem(
     if repulsion is None:
         return overlaid(compiled, None, amounts, context)
 
-    if isinstance(repulsion, GridGraph):
+    if is_stencil(repulsion):
         if compile_signed(repulsion, context)[1]:
             raise ValueError("repulsion must not have negative weights; pass their magnitudes")
-        if isinstance(graph, GridGraph) and graph.grid_shape == repulsion.grid_shape and not repels:
+        if is_stencil(graph) and graph.grid_shape == repulsion.grid_shape and not repels:
             # One stencil is multiplied in half the time of two. Where attraction and repulsion
             # cancel, what is left of both is regularization.
             net, shared = _difference(graph, repulsion, context)
