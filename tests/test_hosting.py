@@ -127,6 +127,7 @@ def test_a_minimum_cut_is_cancelled_in_the_middle(call, n_threads):
         lambda **options: pyncut.detect_contours(photo(), **options),
         lambda **options: pyncut.intervening_contour_affinity(np.eye(9), **options),
         lambda **options: pyncut.normalized_cut(grid(50, 50), 3, **options),
+        lambda **options: pyncut.propose_objects(photo(), **options),
         lambda **options: pyncut.min_cut(grid(9, 9), np.arange(81), 40, **options),
         lambda **options: pyncut.parametric_min_cut(grid(9, 9), np.arange(81), 40, **options),
     ],

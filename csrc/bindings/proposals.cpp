@@ -60,9 +60,10 @@ Array<double> sum_regions(const Array<Word>& pool, const Array<double>& table,
     });
 }
 
-Array<float> sum_links(const Array<Word>& pool, const Adjacency& links, const Array<float>& weights,
-                       const Array<float>& table, const Context& context) {
-    return per_mask<float>(pool, as_matrix(table).n_cols + 2, [&](auto sums) {
+Array<double> sum_links(const Array<Word>& pool, const Adjacency& links,
+                        const Array<float>& weights, const Array<float>& table,
+                        const Context& context) {
+    return per_mask<double>(pool, as_matrix(table).n_cols + 2, [&](auto sums) {
         link_sums(as_matrix(pool), links.with(weights), as_matrix(table), sums, context);
     });
 }

@@ -135,9 +135,10 @@ class SparseNetwork {
           slots_(links.first_arcs.back(), 1),
           resumes_(links.max_degree < hub_degree ? 0 : links.n_nodes) {
         links.capacities.visit([&](auto capacities) {
-            parallel_for(links.n_nodes, 1024, context, [&](Index begin, Index end) {
-                for (Index node = begin; node < end; ++node) fill(node, capacities);
-            });
+            parallel_for(links.n_nodes, 32768 * links.n_nodes / (links.n_entries + 1), context,
+                         [&](Index begin, Index end) {
+                             for (Index node = begin; node < end; ++node) fill(node, capacities);
+                         });
         });
     }
 

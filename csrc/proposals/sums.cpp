@@ -43,7 +43,7 @@ void region_sums(const Pool& pool, MatrixView<const double> table, MatrixView<do
 }
 
 void link_sums(const Pool& pool, const SparseGraph<float>& graph, MatrixView<const float> table,
-               MatrixView<float> sums, const Context& context) {
+               MatrixView<double> sums, const Context& context) {
     check_pool(pool, graph.size());
     require(table.n_rows == graph.n_links(), "expected one row per link");
     const Index width = table.n_cols;
@@ -61,8 +61,8 @@ void link_sums(const Pool& pool, const SparseGraph<float>& graph, MatrixView<con
                     largest = std::max(largest, graph.weights[link] * within);
                 }
             });
-            float* __restrict const row = sums[mask];
-            std::fill_n(row, width, 0.0f);
+            double* const row = sums[mask];
+            std::fill_n(row, width, 0.0);
             for (const Index link : std::span(cut.data, n_cut)) {
                 least = std::min(least, graph.weights[link]);
                 for (Index k = 0; k < width; ++k) row[k] += table[link][k];

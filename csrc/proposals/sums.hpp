@@ -12,7 +12,7 @@ void region_sums(const Pool& pool, MatrixView<const double> table, MatrixView<do
 /// Sets `sums[i]` to the sum of the rows of `table` for the links that leave mask i, and then, in
 /// two more columns, to the least weight among those links, and the largest of the links within.
 void link_sums(const Pool& pool, const SparseGraph<float>& graph, MatrixView<const float> table,
-               MatrixView<float> sums, const Context& context);
+               MatrixView<double> sums, const Context& context);
 
 /// Compares each mask's histogram of `codes`, one for each pixel of `regions`, with that of the
 /// rest of the picture. Sets the two columns of `results` to the chi-squared distance of their

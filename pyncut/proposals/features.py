@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pyncut import _core
 from pyncut._image import opponent
-from pyncut.proposals.mosaic import FLOOR, Floats, Mosaic, Pool, parting_cost
+from pyncut.proposals.mosaic import FLOOR, Floats, Mosaic, Pool, colour_distances, parting_cost
 
 Features = dict[str, NDArray[Any]]
 
@@ -100,8 +100,9 @@ def _inner_sums(
 
 
 def _tile_cues(mosaic: Mosaic, gradient: Floats) -> Features:
-    """Return what is known of each tile as a whole."""
-    red, green, blue = mosaic.mean_colours.T
+    """Return what is known of each tile's superpixel."""
+    colours = mosaic.superpixel_means(mosaic.colours)
+    red, green, blue = colours.T
     cues = {
         "lightness": (red + green + blue) / 3,
         "redness": red - green,
@@ -111,9 +112,9 @@ def _tile_cues(mosaic: Mosaic, gradient: Floats) -> Features:
     # How far a colour is from those along the frame, but for the bottom, where objects often are.
     border = opponent(np.vstack([mosaic.colours[:, 0], mosaic.colours[0], mosaic.colours[:, -1]]))
     samples = border[:: -(-len(border) // 48)]
-    distances = np.abs(opponent(mosaic.mean_colours)[:, None] - samples).sum(axis=2)
+    distances = colour_distances(opponent(colours), samples)
     cues["rarity"] = np.sort(distances, axis=1)[:, :5].mean(axis=1)
-    cues["gradient"] = mosaic.means(gradient[..., None])[:, 0]
+    cues["gradient"] = mosaic.superpixel_means(gradient[..., None])[:, 0]
     cues["depth"] = _depths(mosaic)
     return cues
 
@@ -140,9 +141,9 @@ def _outer_sums(mosaic: Mosaic, pool: Pool, cues: Features, context: _core.Conte
     for name, heading in [("bottom", 0), ("top", 1)]:
         table[name] = links.sums(mosaic.crack_headings == heading)
         table[f"{name}_contour"] = links.sums(strengths * (mosaic.crack_headings == heading))
-    steps = mosaic.mean_colours[links.tails] - mosaic.mean_colours[links.heads]
+    steps = [cues[name][links.tails] - cues[name][links.heads] for name in _COLOURS]
     table["level"] = lengths * levels
-    table["colour_step"] = lengths * np.abs(opponent(steps)).sum(axis=1)
+    table["colour_step"] = lengths * np.abs(steps).sum(axis=0)
     for name, cue in [
         ("lightness", cues["lightness"]),
         ("depth", cues["depth"]),

@@ -98,9 +98,18 @@ class Mosaic:
     def n_tiles(self) -> int:
         return len(self.closers) + 1
 
-    def means(self, values: Floats) -> NDArray[np.float64]:
-        """Average ``(rows, cols, k)`` values over each tile."""
-        return _core.region_means(self.tiles[None], np.ascontiguousarray(values)[None])
+    @cached_property
+    def _owners(self) -> Labels:
+        """Each tile's superpixel."""
+        return np.append(0, np.cumsum(self.closers >= 0)).astype(np.int32)
+
+    @cached_property
+    def _superpixels(self) -> Labels:
+        return self._owners.take(self.tiles)
+
+    def superpixel_means(self, values: Floats) -> NDArray[np.float64]:
+        """Average ``(rows, cols, k)`` values over each tile's superpixel."""
+        return _core.region_means(self._superpixels[None], values[None])[self._owners]
 
     @cached_property
     def areas(self) -> NDArray[np.intp]:
@@ -108,7 +117,7 @@ class Mosaic:
 
     @cached_property
     def mean_colours(self) -> NDArray[np.float64]:
-        return self.means(self.colours)
+        return _core.region_means(self.tiles[None], self.colours[None])
 
     @cached_property
     def extents(self) -> Labels:
@@ -128,9 +137,14 @@ class Mosaic:
 
     @cached_property
     def edge_strengths(self) -> tuple[Floats, Floats]:
-        """The contour between each pixel and the one below, and the one to the right."""
-        down = np.maximum(self.contours, shifted(self.contours, 1, -1))[:-1]
-        return down, np.maximum(self.contours, shifted(self.contours, 0, -1))[:, :-1]
+        """The contour between each pixel and the one below, and the one to the right.
+
+        It is thinned to the borders of the superpixels.
+        """
+        owners, corners = self._superpixels, self.contours
+        down = np.maximum(corners, shifted(corners, 1, -1))[:-1] * (owners[:-1] != owners[1:])
+        right = np.maximum(corners, shifted(corners, 0, -1))[:, :-1]
+        return down, right * (owners[:, :-1] != owners[:, 1:])
 
     @cached_property
     def _cracks(self) -> tuple[Links, Floats, NDArray[np.intp]]:
@@ -174,10 +188,10 @@ class Mosaic:
     @cached_property
     def link_levels(self) -> Floats:
         """The level of the hierarchy at which each link's tiles join."""
-        gaps = np.flatnonzero(self.closers >= 0)
-        low, high = gaps.searchsorted(np.sort([self.links.tails, self.links.heads], axis=0))
+        low, high = self._owners[np.sort([self.links.tails, self.links.heads], axis=0)]
+        levels = np.append(self.levels[self.closers >= 0], np.float32(0))
         ranges = np.column_stack([low, high]).ravel()
-        highest = np.maximum.reduceat(np.append(self.levels[gaps], np.float32(0)), ranges)[::2]
+        highest = np.maximum.reduceat(levels, ranges)[::2]
         return np.where(low < high, highest, np.float32(0))
 
     def firsts(self, n_regions: int) -> Labels:
@@ -201,3 +215,10 @@ class Mosaic:
 
 def parting_cost(strengths: Floats) -> Floats:
     return np.asarray(np.exp(strengths / -SIGMA) + FLOOR)
+
+
+def colour_distances(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
+    """Return the sum of the channels' differences between each of n colours and each of m."""
+    from scipy.spatial.distance import cdist
+
+    return np.asarray(cdist(first, second, "cityblock"))

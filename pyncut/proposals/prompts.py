@@ -11,7 +11,7 @@ from pyncut import _core
 from pyncut._checks import as_real_array
 from pyncut.masks import Masks
 from pyncut.masks.boxes import box_iou
-from pyncut.proposals.mosaic import Mosaic, Pool
+from pyncut.proposals.mosaic import Labels, Mosaic, Pool
 from pyncut.proposals.sweeps import Layer, boxed_sweeps, framed_sweeps
 
 Doubles = NDArray[np.float64]
@@ -48,7 +48,23 @@ class Prompt:
                     f"box {box!r} as (left, top, right, bottom) holds nothing of an image of "
                     f"shape {shape}"
                 )
+        if spot is not None and corners is not None:
+            slack = 0.5 / np.array(shape[::-1])
+            if ((spot[::-1] < corners[:2] - slack) | (spot[::-1] > corners[2:] + slack)).any():
+                raise ValueError(
+                    f"point {point!r} as (row, col) is outside of box {box!r} as (left, top, "
+                    "right, bottom)"
+                )
         return cls(spot, corners)
+
+    def moved_with(self, large: Labels, small: Labels) -> Prompt:
+        """Keep the point in the tile that it has at full size, where the borders lie otherwise."""
+        if self.point is None:
+            return self
+        tile = large[*(self.point * large.shape).astype(int)]
+        places = np.argwhere(small == tile) + 0.5
+        nearest = places[np.square(places - self.point * small.shape).sum(axis=1).argmin()]
+        return Prompt(nearest / small.shape, self.box)
 
     def sweeps(self, layer: Layer, context: _core.Context) -> Pool:
         """Return the cuts that grow from the point, or from a grid of seeds in the box."""

@@ -13,7 +13,7 @@ from pyncut._grids import WORKING_PIXELS, fitted
 from pyncut._image import ChannelAxis, Image, as_image
 from pyncut._runtime import Progress, make_context, require_memory
 from pyncut.masks import Masks
-from pyncut.proposals.features import describe
+from pyncut.proposals.features import Features, describe
 from pyncut.proposals.mosaic import Mosaic, Pool
 from pyncut.proposals.pool import gather, select
 from pyncut.proposals.prompts import Prompt
@@ -21,8 +21,8 @@ from pyncut.proposals.ranker import Ranker, shipped_ranker
 from pyncut.segmentation.hierarchy import SCALES
 from pyncut.segmentation.scene import Contours, Scene
 
-DIVERSITY = 0.28  # Chosen on VOC 2007 train; the paper has 0.25.
-_FIT_POWER = 3
+DIVERSITY = 0.25  # The paper's.
+_CLOSURE_SHARE = 0.25  # Chosen on VOC 2007 train and MSRC.
 
 
 def propose_objects(
@@ -61,7 +61,7 @@ def propose_objects(
     ranker : Ranker, optional
         By default the one trained on PASCAL VOC 2007.
     diversity : float
-        From 0 up to, but not including, 1. With 0, the scores are the predicted overlaps.
+        From 0 up to, but not including, 1. With 0, masks are ranked by plausibility alone.
     contours, channel_axis, max_pixels, n_threads, progress
         As in `segment`.
 
@@ -69,8 +69,8 @@ def propose_objects(
     -------
     Masks
         None is empty, repeated or the whole picture; a flat picture has none. A score is
-        ``(1 - diversity) * predicted + diversity * (1 - largest IoU with an earlier mask)``, so
-        the scores lie in [0, 1] and never rise.
+        ``(1 - diversity) * plausibility + diversity * (1 - largest IoU with an earlier mask)``,
+        so the scores lie in [0, 1] and never rise.
 
     References
     ----------
@@ -101,20 +101,21 @@ def propose_objects(
     scene, mosaic = lay_out(checked, contours, max_pixels, context.stage(0, early))
     if on_pixels and mosaic.n_tiles > 1:
         mosaic = mosaic.as_pixels()
+    tiles = mosaic.tiles
+    if scene.grid != checked.grid and not on_pixels:
+        tiles = scene.snap(tiles[None], context)[0]
+        prompt = prompt and prompt.moved_with(tiles, mosaic.tiles)
     pool = gather(mosaic, prompt, context.stage(early, 0.9), on_pixels=on_pixels)
     scores: NDArray[Any] = np.zeros(0)
     if len(pool):
-        scores = (ranker or shipped_ranker()).predict(describe(mosaic, pool, context), context)
+        scores = plausibility(describe(mosaic, pool, context), ranker or shipped_ranker(), context)
         if prompt is not None:
-            scores = scores * prompt.fits(mosaic, pool) ** _FIT_POWER
+            scores = scores * prompt.fits(mosaic, pool)
     pool, scores = diversified(mosaic, pool, scores, diversity, count, context)
 
-    if on_pixels:
-        masks = Masks.from_regions(mosaic.tiles, pool, scores).resized(checked.grid[1:])
-    else:
-        tiles = mosaic.tiles[None]
-        tiles = tiles if scene.grid == checked.grid else scene.snap(tiles, context)
-        masks = Masks.from_regions(tiles[0], pool, scores)
+    masks = Masks.from_regions(tiles, pool, scores)
+    if masks.shape != checked.shape:
+        masks = masks.resized(checked.grid[1:])
     context.report(1)
     return masks
 
@@ -176,6 +177,16 @@ def lay_out(
     """Find the contours and the superpixels, at the working size."""
     scene = Scene.of(image, contours, fitted(image.grid, max_pixels), SCALES, context)
     return scene, Mosaic.of(scene, context)
+
+
+def plausibility(features: Features, ranker: Ranker, context: _core.Context) -> NDArray[Any]:
+    """Mix the predicted overlap with the weakest level on the outline.
+
+    The forest gives an object with a scrap attached nearly the object's own score, and it has not
+    learned to value sky or road. The outline's weakest part sets both right.
+    """
+    predicted = ranker.predict(features, context)
+    return np.asarray(predicted + _CLOSURE_SHARE * (features["least_outline_level"] - predicted))
 
 
 def diversified(

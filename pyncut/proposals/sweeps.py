@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyncut import _core
-from pyncut.proposals.mosaic import Labels, Links, Mosaic, Pool
+from pyncut.proposals.mosaic import Labels, Links, Mosaic, Pool, colour_distances
 
 Flags = NDArray[np.bool_]
 Doubles = NDArray[np.float64]
@@ -138,11 +138,11 @@ def boxed_sweeps(
     layer: Layer, inside: Flags, windows: Doubles, least_area: float, context: _core.Context
 ) -> Pool:
     """Sweep from each row of seeds, with all that reaches out of its window as background."""
-    beyond = (layer.boxes - windows[:, None]) * [-1, -1, 1, 1]
-    outside = beyond.max(axis=2) > 0
-    colours, shares = layer.colours, inside * layer.areas
-    own = shares @ colours / shares.sum(axis=1, keepdims=True)
-    to_seed = np.abs(colours - own[:, None]).sum(axis=2)
+    (left, top, right, bottom), limits = layer.boxes.T, windows.T[..., None]
+    outside = (left < limits[0]) | (top < limits[1]) | (right > limits[2]) | (bottom > limits[3])
+    shares = inside * layer.areas
+    own = np.einsum("sn,nc->sc", shares, layer.colours) / shares.sum(axis=1, keepdims=True)
+    to_seed = colour_distances(own, layer.colours)
     return layer.sweep(inside, outside, _TO_SURROUND - to_seed, least_area, context)
 
 
@@ -158,4 +158,4 @@ def _centres(colours: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def _distances(colours: Doubles, centres: NDArray[np.float32]) -> Doubles:
     """Return the negative log-likelihood of colours, up to a factor."""
-    return np.asarray(np.abs(colours[:, None] - centres).sum(axis=2).min(axis=1))
+    return np.asarray(colour_distances(centres, colours).min(axis=0))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pyncut.proposals.mosaic import Mosaic, Pool
+from pyncut.proposals.mosaic import Mosaic, Pool, colour_distances
 from pyncut.proposals.sweeps import Layer
 
 # Chosen on VOC 2007 train: the finest cuts whose regions are joined in twos and threes.
@@ -27,8 +27,7 @@ def hierarchy_unions(mosaic: Mosaic) -> Pool:
             groups.append(np.nonzero(np.triu(touch[:, :, None] & touch[:, None, :], 1)))
         if count <= _PARTED:
             # An object behind another is seen as parts that do not touch, but are alike.
-            colours = layer.colours
-            alike = np.abs(colours - colours[:, None]).sum(axis=2) < _ALIKE
+            alike = colour_distances(layer.colours, layer.colours) < _ALIKE
             groups.append(np.nonzero(np.triu(alike & (touch @ touch) & ~touch, 1)))
         parts += [np.bitwise_or.reduce(regions[np.array(group)]) for group in groups]
     return np.vstack(parts)
