@@ -130,7 +130,7 @@ def curvature(mask):
 
 
 def test_gestalt_features(mosaic, masks, found):
-    grey = mosaic.colours @ np.full(3, 1 / 3, np.float32)
+    grey = features._grey(mosaic.colours)
     textons, levels = features._textons(grey)[0], np.rint(255 * grey).astype(int)
     strengths = strengths_of(mosaic)
 
@@ -144,7 +144,7 @@ def test_gestalt_features(mosaic, masks, found):
             "texton_contrast": texture[0],
             "texton_count": texture[1],
             "brightness_contrast": brightness[0],
-            "brightness_spread": brightness[1] / 256,
+            "brightness_count": brightness[1],
             "outline_contour": strengths[np.not_equal(*neighbours(mask))].mean(),
             "inner_contour": mosaic.contours[mask].mean(),
             "curvature": curvature(mask),
@@ -178,6 +178,8 @@ def test_hierarchy_and_frame_features(mosaic, masks, found):
             "weak_outline_20": np.mean(levels[a != b] < 0.2),
             "horizontal_outline": (mask[1:] != mask[:-1]).sum() / (a != b).sum(),
             "lightness": lightness[mosaic.tiles[mask]].mean(),
+            "frame_share": 1 - (a != b).sum() / np.not_equal(*neighbours(np.pad(mask, 1))).sum(),
+            "excess_contour": mosaic.contours[mask].sum() / mosaic.contours.sum() - mask.mean(),
             "left_contact": mask[:, 0].mean(),
             "bottom_contact": mask[-1].mean(),
         }

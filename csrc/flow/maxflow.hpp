@@ -128,7 +128,8 @@ class MaxFlow {
             if (++n_steps_ % 1024 == 0) context_.poll();
         }
 
-        /// Labels nodes breadth first, until `quota` deficits are found. Returns how many.
+        /// Labels nodes breadth first, until `quota` deficits are found. Returns how many it
+        /// reached.
         Index search(Index& quota) {
             Node* const labels = labels_;
             Node* const queue = reached_.data;

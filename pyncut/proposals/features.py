@@ -22,60 +22,22 @@ _TINY = 1e-9
 
 def describe(mosaic: Mosaic, pool: Pool, context: _core.Context) -> Features:
     """Return every feature by name. Lengths and areas are shares of the picture's."""
-    grey = mosaic.colours @ np.full(3, 1 / 3, np.float32)
+    grey = _grey(mosaic.colours)
     textons, gradient = _textons(grey)
     cues = _tile_cues(mosaic, gradient)
     inner, total = _inner_sums(mosaic, pool, cues, context)
     outer = _outer_sums(mosaic, pool, cues, context)
-    features = _graph(inner, total, outer) | _region(mosaic, pool, inner, context)
-
-    def compare(codes: NDArray[Any], share: float) -> Floats:
-        narrow = codes.astype(np.uint8)
-        return _core.compare_histograms(
-            pool, mosaic.tiles, mosaic.n_tiles, narrow, share, context
-        ).T
-
-    texture, brightness = compare(textons, 1 / 300), compare(np.rint(255 * grey), 1 / 256)
-    hues = compare(
-        (mosaic.colours * 5.999).astype(np.uint8) @ np.array([36, 6, 1], np.uint8), 1 / 100
+    return (
+        _graph(inner, total, outer)
+        | _region(mosaic, pool, inner, context)
+        | _histograms(mosaic, pool, textons, grey, context)
+        | _outline(inner, outer)
+        | _interior(inner, total)
     )
-    area, length = inner["area"], np.maximum(outer["length"], 1)
-    mean_square = sum((inner[name] / area) ** 2 for name in _COLOURS)
-    features |= {
-        "texton_contrast": texture[0],
-        "texton_count": texture[1],
-        "brightness_contrast": brightness[0],
-        "brightness_spread": brightness[1] / 256,
-        "outline_contour": outer["contour"] / length,
-        "inner_contour": inner["contour"] / area,
-        "convexity": features["solidity"],
-        "colour_contrast": hues[0],
-        "colour_count": hues[1],
-        "outline_level": outer["level"] / length,
-        "least_outline_level": outer["least"],
-        "largest_inner_level": outer["largest"],
-        "inner_level": (inner["levels"] - outer["level"]) / length,
-        "weak_length": outer["weak_10"] / np.sqrt(area),
-        "cut_per_side": outer["cost"] / np.sqrt(area),
-        "outline_colour_step": outer["colour_step"] / length,
-        "outline_lightness_step": outer["lightness_step"] / length,
-        "outline_depth_step": outer["depth_step"] / length,
-        "outline_texture_step": outer["texture_step"] / length,
-        "top_contour": outer["top_contour"] / np.maximum(outer["top"], 1),
-        "bottom_contour": outer["bottom_contour"] / np.maximum(outer["bottom"], 1),
-        "horizontal_outline": (outer["top"] + outer["bottom"]) / length,
-        "frame_share": 1 - outer["length"] / (features["perimeter"] * np.sqrt(total["area"])),
-        "colour_deviation": np.sqrt((inner["square"] / area - mean_square).clip(0)),
-    }
-    for level in _WEAK_LEVELS:
-        features[f"weak_outline_{level}"] = outer[f"weak_{level}"] / length
-    for name in (*_COLOURS, "depth", "rarity"):
-        features[name] = inner[name] / area
-    for name in ("gradient", "depth", "rarity", "contour"):
-        features[f"relative_{name}"] = (inner[name] / area) / (total[name] / total["area"] + _TINY)
-    for side in _SIDES:
-        features[f"{side}_contact"] = inner[side] / total[side]
-    return features
+
+
+def _grey(colours: Floats) -> Floats:
+    return np.asarray((colours[..., 0] + colours[..., 1] + colours[..., 2]) / 3)
 
 
 def _inner_sums(
@@ -197,11 +159,60 @@ def _region(mosaic: Mosaic, pool: Pool, inner: Features, context: _core.Context)
         "perimeter": length / side,
         "centre_distance": np.hypot(x + 0.5 - cols / 2, y + 0.5 - rows / 2) / side,
         "curvature": curvature,
+        "convexity": area / convex_area,
         "n_pieces": n_pieces,
         "bottom": bottom / rows,
         "aspect": (right - left) / (bottom - top),
         "compactness": length / np.sqrt(area),
     }
+
+
+def _histograms(
+    mosaic: Mosaic, pool: Pool, textons: NDArray[np.uint8], grey: Floats, context: _core.Context
+) -> Features:
+    bins = (mosaic.colours * 5.999).astype(np.uint8)
+    features = {}
+    for name, codes, share in [
+        ("texton", textons, 1 / 300),
+        ("brightness", np.rint(255 * grey).astype(np.uint8), 1 / 256),
+        ("colour", 36 * bins[..., 0] + 6 * bins[..., 1] + bins[..., 2], 1 / 100),
+    ]:
+        found = _core.compare_histograms(pool, mosaic.tiles, mosaic.n_tiles, codes, share, context)
+        features[f"{name}_contrast"], features[f"{name}_count"] = found.T
+    return features
+
+
+def _outline(inner: Features, outer: Features) -> Features:
+    length, side = np.maximum(outer["length"], 1), np.sqrt(inner["area"])
+    level, on_frame = outer["level"] / length, sum(inner[name] for name in _SIDES)
+    steps = (f"{name}_step" for name in ("colour", "lightness", "depth", "texture"))
+    return {
+        **{f"outline_{name}": outer[name] / length for name in ("contour", "level", *steps)},
+        **{f"weak_outline_{each}": outer[f"weak_{each}"] / length for each in _WEAK_LEVELS},
+        "least_outline_level": outer["least"],
+        "largest_inner_level": outer["largest"],
+        "level_contrast": level / (outer["largest"] + 0.02),
+        "inner_level": inner["levels"] / length - level,
+        "weak_length": outer["weak_10"] / side,
+        "cut_per_side": outer["cost"] / side,
+        "contour_per_side": outer["contour"] / side,
+        "top_contour": outer["top_contour"] / np.maximum(outer["top"], 1),
+        "bottom_contour": outer["bottom_contour"] / np.maximum(outer["bottom"], 1),
+        "horizontal_outline": (outer["top"] + outer["bottom"]) / length,
+        "frame_share": on_frame / (on_frame + outer["length"]),
+    }
+
+
+def _interior(inner: Features, total: dict[str, float]) -> Features:
+    area = inner["area"]
+    features = {name: inner[name] / area for name in (*_COLOURS, "depth", "rarity")}
+    variance = inner["square"] / area - sum(features[name] ** 2 for name in _COLOURS)
+    features["colour_deviation"] = np.sqrt(variance.clip(0))
+    features["inner_contour"] = inner["contour"] / area
+    for name in ("gradient", "depth", "rarity", "contour"):
+        share, due = inner[name] / (total[name] + _TINY), area / total["area"]
+        features[f"relative_{name}"], features[f"excess_{name}"] = share / due, share - due
+    return features | {f"{side}_contact": inner[side] / total[side] for side in _SIDES}
 
 
 def _textons(grey: Floats) -> tuple[NDArray[np.uint8], Floats]:

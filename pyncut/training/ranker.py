@@ -59,7 +59,7 @@ def train_ranker(
         part = context.stage(0.7 * index / len(photos), 0.7 * (index + 1) / len(photos))
         for features, overlaps in _views(sample, part):
             # Good masks are rare and matter most, so they are drawn more often.
-            keys = rng.exponential(size=len(overlaps)) / (0.1 + overlaps) ** 1.5
+            keys = rng.exponential(size=len(overlaps)) / (0.1 + overlaps)
             drawn = keys.argsort()[:n_rows]
             rows.append(np.stack([each[drawn] for each in features.values()], 1, dtype=np.float32))
             targets.append(overlaps[drawn])
