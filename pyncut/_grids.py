@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from typing import Any, TypeVar
 
@@ -12,6 +13,9 @@ from pyncut._checks import as_count
 
 #: Planes, rows and columns. An image has one plane.
 Grid = tuple[int, int, int]
+
+#: The distances between planes, rows and columns.
+Spacing = tuple[float, float, float]
 
 #: Where value i lies along an axis: an image's at ``i + CENTRE``, and a contour map's at
 #: ``i + CORNER``, between its own pixel and the next.
@@ -35,15 +39,17 @@ def scaled(grid: Grid, scale: float) -> Grid:
     return planes, rows, cols
 
 
-def fitted(grid: Grid, max_pixels: int | None) -> Grid:
+def fitted(grid: Grid, max_pixels: int | None, spacing: Spacing | None = None) -> Grid:
     """Return the largest grid with at most `max_pixels` pixels.
 
     It has the same proportions, except that a short axis, such as a stack of a few planes, is not
-    shrunk away.
+    shrunk away. With a `spacing`, the finest axes shrink first, until cells are cubes.
     """
     if max_pixels is None:
         return grid
     budget, extents = float(as_count(max_pixels, "max_pixels")), list(grid)
+    if spacing is not None:
+        return _fitted_to_cubes(grid, budget, spacing)
     # Shortest axis first, since what one cannot give up falls to the others.
     axes = sorted(range(3), key=grid.__getitem__)
     for done, axis in enumerate(axes):
@@ -52,6 +58,19 @@ def fitted(grid: Grid, max_pixels: int | None) -> Grid:
         extents[axis] = min(grid[axis], int(max(grid[axis] * scale, least) + 1e-6))
         budget /= extents[axis]
     return extents[0], extents[1], extents[2]
+
+
+def _fitted_to_cubes(grid: Grid, budget: float, spacing: Spacing) -> Grid:
+    least = int(min(_SHORT_AXIS, budget ** (1 / 3)))
+    lengths = np.multiply(grid, spacing)
+
+    def extents(n_cells: int) -> list[int]:  # With this many along the axis that is truly longest.
+        cubes = (lengths / lengths.max() * n_cells + 1e-6).astype(int)
+        return [min(extent, max(int(n), least)) for extent, n in zip(grid, cubes, strict=True)]
+
+    n_fitting = bisect.bisect(range(2**52), budget, key=lambda n: math.prod(extents(n)))
+    planes, rows, cols = extents(n_fitting - 1)
+    return planes, rows, cols
 
 
 def pooled(array: NDArray[_T], grid: Grid) -> NDArray[_T]:

@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyncut import _core
 from pyncut._checks import as_real_array
-from pyncut._grids import CENTRE, Grid, fill_from_nearest, grid_of
+from pyncut._grids import CENTRE, Grid, Spacing, fill_from_nearest, grid_of
 from pyncut._runtime import require_memory
 
 ChannelAxis = int | Literal["auto"] | None
 Box = tuple[slice, ...]
+
+_MOST_STRETCH = 1000  # Beyond it, the links along one axis are lost in the rounding of the others.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class Image:
     mask: NDArray[np.bool_] | None  # (planes, rows, cols)
     shape: tuple[int, ...]  # What the caller's results have.
     box: Box  # Where `levels` lies in that.
+    spacing: Spacing | None = None  # The least is 1. None if all are alike.
 
     @property
     def grid(self) -> Grid:
@@ -66,7 +69,11 @@ def opponent(pixels: NDArray[Any]) -> NDArray[Any]:
 
 
 def as_image(
-    image: ArrayLike, channel_axis: ChannelAxis, mask: ArrayLike | None, context: _core.Context
+    image: ArrayLike,
+    channel_axis: ChannelAxis,
+    mask: ArrayLike | None,
+    context: _core.Context,
+    spacing: ArrayLike | None = None,
 ) -> Image:
     if isinstance(image, str) or hasattr(image, "__fspath__"):
         raise TypeError(f"image must be an array, got the path {image}; use read_image(path)")
@@ -79,6 +86,7 @@ def as_image(
     )
     if math.prod(shape) >= 2**31:
         raise ValueError(f"image may have at most 2**31 - 1 pixels, got shape {shape}")
+    steps = None if spacing is None else _as_spacing(spacing, shape)
     included, box = _as_mask(mask, shape)
     array = array[box][(None,) * (3 - len(shape))]
     if included is not None:
@@ -89,8 +97,8 @@ def as_image(
         if fourth.min() == fourth.max():
             array = array[..., :3]
         elif channel_axis == "auto":
-            return Image(_over_grey(array, included, context), included, shape, box)
-    return Image(_normalize(array, included, context), included, shape, box)
+            return Image(_over_grey(array, included, context), included, shape, box, steps)
+    return Image(_normalize(array, included, context), included, shape, box, steps)
 
 
 def _channels_last(array: NDArray[Any], channel_axis: ChannelAxis) -> NDArray[Any]:
@@ -116,6 +124,24 @@ def _channels_last(array: NDArray[Any], channel_axis: ChannelAxis) -> NDArray[An
             f"with channel_axis={channel_axis}"
         )
     return array
+
+
+def _as_spacing(spacing: ArrayLike, shape: tuple[int, ...]) -> Spacing | None:
+    given = as_real_array(spacing, "spacing").astype(np.float64)
+    if given.shape != (len(shape),):
+        raise ValueError(
+            f"spacing must have one number for each axis of the shape {shape}, got {spacing!r}"
+        )
+    if not (np.isfinite(given) & (given > 0)).all():
+        raise ValueError(f"spacing must be finite and greater than 0, got {spacing!r}")
+    if given.max() / _MOST_STRETCH > given.min():
+        raise ValueError(
+            f"spacing may differ by a factor of {_MOST_STRETCH:,} at most, got {spacing!r}; "
+            "give all axes in one unit"
+        )
+    ratios = (given / given.min()).round(4)  # Another unit must not show in the last bits.
+    planes, rows, cols = [1.0] * (3 - len(shape)) + ratios.tolist()
+    return None if ratios.max() == 1 else (planes, rows, cols)
 
 
 def _as_mask(

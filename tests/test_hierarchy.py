@@ -68,7 +68,9 @@ def test_merging_agrees_with_a_greedy_search():
     context = make_context(1, None)
     strengths = np.random.default_rng(0).random((1, 14, 17), np.float32)
     regions = basins(strengths, np.zeros(strengths.shape, np.int32), context)
-    _, levels = _core.merge_regions(regions, strengths, [], 0.01, 0.3, 0, context)
+    boundaries = _core.find_boundaries(regions, strengths, (1, 1, 1), context)
+    areas = np.bincount(regions.ravel()).astype(float)
+    _, levels = _core.merge_regions(*boundaries, areas, [], 0.01, 0.3, 0, context)
 
     labels, expected = regions[0].copy(), []
     crack = np.r_[strengths[0, :-1].ravel(), strengths[0, :, :-1].ravel()]

@@ -50,6 +50,17 @@ class Runs {
         }
     }
 
+    /// Numbers the connected pieces of equal label, and returns each run's.
+    std::vector<Node> pieces() const {
+        DisjointSets sets(std::ssize(all));
+        for_each_contact([&](Index a, Index b) {
+            if (all[a].label == all[b].label) sets.join(a, b);
+        });
+        std::vector<Node> piece(all.size());
+        sets.number(piece);
+        return piece;
+    }
+
     std::vector<Run> all;
 
   private:
@@ -111,15 +122,24 @@ Node watershed(GridView<const float> elevation, const Node* classes, float dam_h
     return n_labels;
 }
 
+void connected_pieces(GridView<const Node> classes, Node* labels, const Context& context) {
+    const Runs runs(classes, context);
+    const std::vector<Node> piece = runs.pieces();
+    std::vector<Node> numbers(piece.size(), -1);
+    Node n_labels = 0;
+    for (Index run = 0; run < std::ssize(piece); ++run) {
+        const auto [begin, end, own] = runs.all[run];
+        Node& number = numbers[piece[run]];
+        if (number < 0 && own >= 0) number = n_labels++;
+        std::fill(labels + begin, labels + end, number);
+    }
+}
+
 void absorb_fragments(GridView<Node> labels, Node n_labels, const Context& context) {
     Runs runs(labels, context);
     auto& all = runs.all;
-    DisjointSets pieces(std::ssize(all));
-    runs.for_each_contact([&](Index a, Index b) {
-        if (all[a].label == all[b].label) pieces.join(a, b);
-    });
-    std::vector<Node> piece(all.size());
-    std::vector<Index> sizes(pieces.number(piece));
+    const std::vector<Node> piece = runs.pieces();
+    std::vector<Index> sizes(std::ranges::max(piece) + 1);
     for (Index run = 0; run < std::ssize(all); ++run)
         sizes[piece[run]] += all[run].end - all[run].begin;
 

@@ -12,6 +12,9 @@ namespace pyncut {
 Node watershed(GridView<const float> elevation, const Node* classes, float dam_height, Node* labels,
                const Context& context);
 
+/// Numbers the connected pieces of each class from 0. Pixels of a negative class get -1.
+void connected_pieces(GridView<const Node> classes, Node* labels, const Context& context);
+
 /// Makes every label one connected piece: the label's largest, while its other pieces go to
 /// their neighbours. A piece that has none, because negative labels surround it, stays.
 void absorb_fragments(GridView<Node> labels, Node n_labels, const Context& context);

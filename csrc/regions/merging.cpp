@@ -11,37 +11,24 @@
 namespace pyncut {
 namespace {
 
-struct Boundary {
-    Node first, second;  // Its regions; -1 once it is gone.
-    double strength = 0.0, length = 0.0;
-};
-
 class RegionGraph {
   public:
-    RegionGraph(GridView<const Node> labels, Node n_regions, const float* contours,
+    RegionGraph(std::vector<Boundary> boundaries, std::span<const double> areas,
                 const MergeRule& rule, const Context& context)
-        : rule_(rule), neighbours_(n_regions), areas_(n_regions) {
+        : rule_(rule),
+          boundaries_(std::move(boundaries)),
+          neighbours_(areas.size()),
+          areas_(areas.begin(), areas.end()) {
         for (const Cue& cue : rule.cues) {
             std::ranges::copy(cue.means.flat(),
-                              means_.emplace_back(n_regions, cue.means.n_cols).data);
+                              means_.emplace_back(areas.size(), cue.means.n_cols).data);
         }
-        const Shape shape = labels.shape, strides{shape[1] * shape[2], shape[2], 1};
-        for (Index line = 0; line < labels.n_lines(); ++line) {
-            Shape at{line / shape[1], line % shape[1], 0};
-            for (Index pixel = line * shape[2]; at[2] < shape[2]; ++at[2], ++pixel) {
-                const Node own = labels.data[pixel];
-                if (own < 0) continue;
-                areas_[own] += 1;
-                for (int axis = 0; axis < 3; ++axis) {
-                    const Node other =
-                        at[axis] + 1 < shape[axis] ? labels.data[pixel + strides[axis]] : -1;
-                    if (other < 0 || other == own) continue;
-                    Boundary& boundary = between(own, other);
-                    boundary.strength += contours[pixel];
-                    boundary.length += 1;
-                }
-            }
-            context.poll();
+        for (Index index = 0; index < std::ssize(boundaries_); ++index) {
+            const Node a = boundaries_[index].first, b = boundaries_[index].second;
+            require(a != b && neighbours_[a].emplace(b, index).second,
+                    "expected each boundary once");
+            neighbours_[b].emplace(a, index);
+            if (index % 4096 == 0) context.poll();
         }
         total_area_ = std::accumulate(areas_.begin(), areas_.end(), 0.0);
     }
@@ -92,17 +79,8 @@ class RegionGraph {
     }
 
   private:
-    Boundary& between(Node a, Node b) {
-        const auto [found, is_new] = neighbours_[a].try_emplace(b, std::ssize(boundaries_));
-        if (is_new) {
-            neighbours_[b].emplace(a, found->second);
-            boundaries_.push_back({a, b});
-        }
-        return boundaries_[found->second];
-    }
-
     const MergeRule& rule_;
-    std::vector<Boundary> boundaries_;
+    std::vector<Boundary> boundaries_;  // One that is gone has -1 for its first region.
     std::vector<std::unordered_map<Node, Index>> neighbours_;
     std::vector<double> areas_;
     std::vector<Matrix<double>> means_;  // By cue.
@@ -159,9 +137,9 @@ void region_means(const Node* labels, MatrixView<const float> values, MatrixView
         means.data[i] /= std::max(areas[i / means.n_cols], 1.0);
 }
 
-std::vector<Merge> merge_regions(GridView<const Node> labels, Node n_regions, const float* contours,
+std::vector<Merge> merge_regions(std::vector<Boundary> boundaries, std::span<const double> areas,
                                  const MergeRule& rule, const Context& context) {
-    RegionGraph graph(labels, n_regions, contours, rule, context);
+    RegionGraph graph(std::move(boundaries), areas, rule, context);
     using Entry = std::pair<float, Index>;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
     std::vector<float> queued(graph.boundaries().size());

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "regions/boundaries.hpp"
 #include "support/context.hpp"
 #include "support/views.hpp"
 
@@ -33,9 +34,8 @@ struct MergeRule {
 /// The mean of `values` over each region of `labels` (from 0; negative is outside).
 void region_means(const Node* labels, MatrixView<const float> values, MatrixView<double> means);
 
-/// Merges the regions until no two touch. `contours[p]` is the strength between pixel p and its
-/// successor along any axis.
-std::vector<Merge> merge_regions(GridView<const Node> labels, Node n_regions, const float* contours,
+/// Merges the regions until no two touch. `areas` has each one's number of pixels.
+std::vector<Merge> merge_regions(std::vector<Boundary> boundaries, std::span<const double> areas,
                                  const MergeRule& rule, const Context& context);
 
 /// The ultrametric contour map: at each pixel, the level at which it is first in one region with

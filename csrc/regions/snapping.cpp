@@ -31,6 +31,27 @@ Index flat(const Shape& shape, const Shape& at) {
     return (at[0] * shape[1] + at[1]) * shape[2] + at[2];
 }
 
+/// Flags the cells that have a label, and another among the cells around them.
+std::vector<char> border_cells(GridView<const Node> labels, const Context& context) {
+    std::vector<char> flags(labels.n_pixels());
+    parallel_for(labels.n_lines(), 16, context, [&](Index begin, Index end) {
+        const Index rows = labels.shape[1], cols = labels.shape[2];
+        for (Index line = begin; line < end; ++line) {
+            const Node* own = labels.line(line);
+            char* mixed = flags.data() + line * cols;
+            for_each_near(
+                {labels.shape[0], rows, 1}, {line / rows, line % rows, 0}, 1, [=](const Shape& at) {
+                    const Node* other = labels.at(at[0], at[1], 0);
+                    for (const Index shift : {-1, 0, 1}) {
+                        for (Index col = shift < 0, last = cols - (shift > 0); col < last; ++col)
+                            mixed[col] |= (own[col] != other[col + shift]) & (own[col] >= 0);
+                    }
+                });
+        }
+    });
+    return flags;
+}
+
 /// The labels that compete for the pixels of one cell of the small grid.
 class Contest {
   public:
@@ -129,33 +150,32 @@ void snap_labels(GridView<const Node> labels, GridView<const float> colours,
             starts[axis].push_back(ceil_div(i * large[axis], small[axis]));
         pitch[axis] = float(small[axis]) / float(large[axis]);
     }
+    std::vector<Index> cell_of_col(large[2]);
+    for (Index col = 0; col < large[2]; ++col) cell_of_col[col] = col * small[2] / large[2];
     const auto for_each_pixel = [&](const Shape& cell, const auto& visit) {
         for_each_in_box({starts[0][cell[0]], starts[1][cell[1]], starts[2][cell[2]]},
                         {starts[0][cell[0] + 1], starts[1][cell[1] + 1], starts[2][cell[2] + 1]},
                         [&](const Shape& at) { visit(at, flat(large, at)); });
     };
 
-    std::vector<char> on_border(labels.n_pixels());
-    parallel_for(labels.n_lines(), 16, context, [&](Index begin, Index end) {
-        for_each_cell(begin, end, [&](const Shape& cell, Index index) {
-            bool mixed = false;
-            for_each_near(small, cell, 1, [&](const Shape& at) {
-                mixed |= labels.data[flat(small, at)] != labels.data[index];
-            });
-            on_border[index] = mixed && labels.data[index] >= 0;
-        });
-    });
-
+    const std::vector<char> on_border = border_cells(labels, context);
     std::vector<char> held(labels.n_pixels(), true);  // Whether a cell's label kept a pixel of it.
     parallel_for(labels.n_lines(), 4, context, [&](Index begin, Index end) {
         Contest contest(labels, colours, on_border.data());
+        for (Index line = begin; line < end; ++line) {  // First, each pixel as its cell.
+            const Index plane = line / small[1], row = line % small[1], cols = large[2];
+            const Node* own = labels.line(line);
+            for_each_in_box({starts[0][plane], starts[1][row], 0},
+                            {starts[0][plane + 1], starts[1][row + 1], 1}, [&](const Shape& at) {
+                                const Index first = flat(large, at);
+                                for (Index col = 0; col < cols; ++col)
+                                    snapped[first + col] =
+                                        !mask || mask[first + col] ? own[cell_of_col[col]] : -1;
+                            });
+        }
         for_each_cell(begin, end, [&](const Shape& cell, Index index) {
+            if (!on_border[index]) return;
             const Node own = labels.data[index];
-            if (!on_border[index]) {
-                return for_each_pixel(cell, [&](const Shape&, Index pixel) {
-                    snapped[pixel] = !mask || mask[pixel] ? own : -1;
-                });
-            }
             contest.survey(cell);
             held[index] = false;
             for_each_pixel(cell, [&](const Shape& at, Index pixel) {
@@ -174,7 +194,7 @@ void snap_labels(GridView<const Node> labels, GridView<const float> colours,
     // A label that held none of its own cells gets them all back.
     std::vector<char> alive(*std::max_element(labels.data, labels.data + labels.n_pixels()) + 2);
     for (Index index = 0; index < labels.n_pixels(); ++index)
-        alive[labels.data[index] + 1] |= held[index];
+        if (held[index]) alive[labels.data[index] + 1] = true;
     for_each_cell(0, labels.n_lines(), [&](const Shape& cell, Index index) {
         if (alive[labels.data[index] + 1]) return;
         for_each_pixel(cell, [&](const Shape&, Index pixel) {

@@ -33,7 +33,7 @@ Method = Literal["learned", "energy"] | ContourModel
 _RIDGE_SPAN = 2
 
 #: A unit step has energy 1. Weaker peaks than this are shading or rounding, and are not magnified.
-_FAINTEST_PEAK = 0.2
+FAINTEST_PEAK = 0.2
 
 #: The network pads a narrower strip to many times its size, and has seen nothing like it.
 _LEAST_SIDE = 8
@@ -140,7 +140,7 @@ def soft_contours(
             soft = _learned(image, model, scaled(grid, scale), part, mirrored=index > 0)
         else:
             thin = _energy(image, scaled(grid, scale), part)
-            soft = soften(thin / np.float32(max(thin.max(), _FAINTEST_PEAK)))
+            soft = soften(thin / np.float32(max(thin.max(), FAINTEST_PEAK)))
         total += _core.resize(soft, grid, CORNER, context)
     return (total / np.float32(len(scales))).clip(0, 1)
 

@@ -2,132 +2,129 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from pyncut import _core
-from pyncut._checks import RngLike, as_count, as_seed, check_choice
-from pyncut._grids import WORKING_PIXELS, Grid, fill_from_nearest, fitted, pooled
-from pyncut._image import ChannelAxis, Image, as_image
-from pyncut._runtime import Progress, make_context
-from pyncut.graphs.convert import compile_graph
-from pyncut.segmentation.merging import Cue, Merges, basins, colour_cue, merge
-from pyncut.segmentation.scene import TOL, Contours, Scene, contour_graph
+from pyncut._grids import fill_from_nearest
+from pyncut.graphs.convert import GraphLike, compile_graph
+from pyncut.segmentation.merging import (
+    CONTOUR_FLOOR,
+    DAM_HEIGHT,
+    Cue,
+    Merges,
+    basins,
+    colour_cue,
+    merge_along,
+    tile_parity,
+)
+from pyncut.segmentation.scene import TOL, Scene, contour_graph
+from pyncut.segmentation.thin import Thin
 from pyncut.spectral.embedding import embed
 
 # Chosen on BSDS500 val.
-_SCALES = (1.0, 0.6)
 _DEFAULT_CLASSES = 8
 _MOST_CLASSES = 12  # Further eigenvectors cost time, and mostly cut through plain areas.
 _CLASS_POWER = 0.5
-_DAM_HEIGHT = 0.05
 _LEVEL = 0.3  # Without a count, boundaries up to this strength are removed.
 _SPECK_AREA = 10  # Pixels. Smaller pieces are used only if the count calls for them.
 _CRUMB_AREA = 32
 
 
-def segment(
-    image: ArrayLike,
-    n_segments: int | None = None,
-    *,
-    method: Literal["ncut"] = "ncut",
-    mask: ArrayLike | None = None,
-    contours: Contours = None,
-    channel_axis: ChannelAxis = "auto",
-    max_pixels: int | None = WORKING_PIXELS,
-    rng: RngLike = None,
-    n_threads: int | None = None,
-    progress: Progress = None,
-) -> NDArray[np.int32]:
-    """Divide an image or a volume into connected segments.
-
-    A multiclass normalized cut divides the pixels' intervening-contour graph. Such a cut favours
-    classes of like size, so it would carve up a plain sky before it set a small bird apart. Its
-    classes are therefore split along the contours, and the pieces merged again, weakest boundary
-    first, with the cut's own boundaries counting as stronger.
-
-    Parameters
-    ----------
-    image : array
-        Grey, RGB(A) or with any channels, of any real dtype and range.
-    n_segments : int, optional
-        Exactly this many. By default, as many as have clear boundaries.
-    method : {"ncut"}
-    mask : array of bool, optional
-        True where pixels take part. The others may hold anything, even NaN. If the mask is in
-        several pieces, a segment may be too.
-    contours : {"learned", "energy"}, ContourModel or array, optional
-        A `method` of `detect_contours`, or a non-negative map of the image's shape, in any unit.
-    channel_axis : int, None or "auto"
-        As in `detect_contours`.
-    max_pixels : int or None
-        A larger image is solved at this size, and its boundaries are then put on the full-size
-        edges. None solves on every pixel.
-    rng, n_threads, progress
-        As in `spectral_embedding`.
-
-    Returns
-    -------
-    array of int32
-        Labels from 1, and 0 outside `mask`; of the image's shape without its channels.
-
-    References
-    ----------
-    Yu and Shi, "Multiclass spectral clustering", ICCV 2003.
-
-    Examples
-    --------
-    >>> image = np.zeros((40, 60))
-    >>> image[10:30, 20:40] = 1
-    >>> np.bincount(segment(image, 2).ravel())
-    array([   0, 2000,  400])
-    """
-    context = make_context(n_threads, progress)
-    check_choice(method, "method", ("ncut",))
-    count = None if n_segments is None else as_count(n_segments, "n_segments")
-    seed = as_seed(rng)
-    checked = as_image(image, channel_axis, mask, context)
-    grid, included = _working_grid(checked, count or 1, max_pixels)
-    scene = Scene.of(checked, contours, grid, _SCALES, context.stage(0, 0.2))
-    solved = included if checked.mask is None else _main_pieces(included, count, context)
-
-    n_classes = min(count or _DEFAULT_CLASSES, _MOST_CLASSES, int(solved.sum()))
-    classes = _cut(scene, solved, n_classes, seed, context.stage(0.2, 0.9))
-    speck_area = min(_SPECK_AREA, int(solved.sum()) // (8 * (count or 1)))
-    regions = _pieces(scene, classes, count or 1, speck_area, context)
-    cues = [colour_cue(regions, scene.pixels), _class_cue(regions, classes, n_classes)]
-    merges = merge(regions, scene.contours, cues, context, speck_area)
-    labels = np.append(merges.groups(count or _natural_count(merges)), np.int32(-1))[regions]
-
-    if (solved != included).any():
-        labels = np.where(included, fill_from_nearest(labels, solved), np.int32(-1))
-    labels = scene.snap(scene.settle(labels, context), context)
-    labels += 1
-    context.report(1)
-    return checked.uncropped(labels)
+class _Solution(NamedTuple):
+    solved: NDArray[np.bool_]  # The cells that are the graph's nodes.
+    graph: GraphLike
+    vectors: NDArray[np.float64]
 
 
-def _working_grid(
-    image: Image, n_segments: int, max_pixels: int | None
-) -> tuple[Grid, NDArray[np.bool_]]:
-    """Return the grid to solve on, and which of its cells hold an included pixel."""
-    grid = fitted(image.grid, max_pixels)
-    included = np.ones(grid, bool) if image.mask is None else pooled(image.mask, grid)
-    if n_segments > (n_cells := int(included.sum())):
-        scaling = "" if grid == image.grid else " once scaled down; raise max_pixels"
-        raise ValueError(
-            f"n_segments is {n_segments}, but there are only {n_cells} pixels to divide{scaling}"
-        )
-    return grid, included
+class Cuts:
+    """Divides one scene into any number of segments, and keeps its graph and eigenvectors."""
+
+    def __init__(
+        self, scene: Scene, included: NDArray[np.bool_], thin: Thin | None, seed: int
+    ) -> None:
+        self._scene, self._included, self._thin, self._seed = scene, included, thin, seed
+        self._solutions: list[
+            _Solution
+        ] = []  # None is dropped, so a count never changes its answer.
+
+    def segment(self, count: int | None, context: _core.Context) -> NDArray[np.int32]:
+        """Return labels from 1 on the image's grid, and 0 outside the mask."""
+        scene, included, least = self._scene, self._included, count or 1
+        if least > (n_cells := int(included.sum())):
+            scaling = (
+                "" if scene.grid == scene.image.grid else " once scaled down; raise max_pixels"
+            )
+            raise ValueError(
+                f"n_segments is {count}, but there are only {n_cells} pixels to divide{scaling}"
+            )
+        mask = scene.image.mask
+        solved = included if mask is None else _main_pieces(included, count, context)
+        n_classes = min(count or _DEFAULT_CLASSES, _MOST_CLASSES, int(solved.sum()))
+        classes = self._classes(solved, n_classes, context.stage(0, 0.9))
+        speck_area = min(_SPECK_AREA, int(solved.sum()) // (8 * least))
+        regions = _pieces(scene, classes, least, speck_area, context)
+        class_cue = _class_cue(regions, classes, n_classes)
+
+        if self._thin is not None:
+            scene, regions, parents = self._thin.restored(scene, regions, context)
+            class_cue = class_cue._replace(means=class_cue.means[parents])
+            speck_area = speck_area * regions.size // solved.size
+            if mask is not None:  # At full size it may be in more pieces.
+                included, solved = mask, _main_pieces(regions >= 0, count, context)
+                kept = np.unique(regions[solved])
+                if len(kept) < least:
+                    solved, kept = regions >= 0, np.arange(len(parents), dtype=np.int32)
+                regions = np.where(solved, np.searchsorted(kept, regions), -1).astype(np.int32)
+                class_cue = class_cue._replace(means=class_cue.means[kept])
+
+        boundaries = scene.boundaries(regions, context, CONTOUR_FLOOR)
+        cues = [colour_cue(regions, scene.pixels), class_cue]
+        merges = merge_along(regions, boundaries, cues, context, speck_area)
+        labels = np.append(merges.groups(count or _natural_count(merges)), np.int32(-1))[regions]
+        if (solved != included).any():
+            labels = np.where(included, fill_from_nearest(labels, solved), np.int32(-1))
+        labels = scene.snap(scene.settle(labels, context), context)
+        labels += 1
+        return labels
+
+    def _classes(
+        self, solved: NDArray[np.bool_], n_classes: int, context: _core.Context
+    ) -> NDArray[np.int32]:
+        """Return each solved cell's class in the normalized cut, and -1 for the others."""
+        early = context.stage(0, 0.05)
+        known = [each for each in self._solutions if np.array_equal(each.solved, solved)]
+        graph = known[0].graph if known else _graph(self._scene, solved, early)
+        compiled = compile_graph(graph, early)
+        vectors = next((each.vectors for each in known if each.vectors.shape[1] >= n_classes), None)
+        if vectors is None:
+            # Who asks twice may ask again, so the second solve is for any count.
+            n_vectors = min(_MOST_CLASSES, compiled.size) if known else n_classes
+            vectors = embed(
+                compiled, n_vectors, self._seed, context.stage(0.05, 0.8), tol=TOL
+            ).vectors
+            self._solutions.append(_Solution(solved, graph, vectors))
+        classes = np.full(solved.shape, -1, np.int32)
+        late = context.stage(0.8, 1)
+        classes[solved], _ = _core.discretize(compiled, vectors, n_classes, self._seed, late)
+        return classes
+
+
+def _graph(scene: Scene, solved: NDArray[np.bool_], context: _core.Context) -> GraphLike:
+    if solved.all():
+        return contour_graph(scene.contours, None, context, scene.pitch)
+    nodes = np.flatnonzero(solved)
+    graph = contour_graph(scene.contours, solved, context, scene.pitch)
+    return graph.tocsr(n_threads=context.n_threads)[nodes][:, nodes]
 
 
 def _main_pieces(
     included: NDArray[np.bool_], count: int | None, context: _core.Context
 ) -> NDArray[np.bool_]:
     """Return the pieces of a mask that get segments of their own: its crumbs must not."""
-    pieces = basins(np.zeros(included.shape, np.float32), included.astype(np.int32) - 1, context)
+    pieces = _core.connected_pieces(included.astype(np.int32) - 1, context)
     sizes = np.bincount(pieces[included])
     order = np.argsort(-sizes, kind="stable")
     n_large = int(np.count_nonzero(sizes >= min(0.01 * sizes.max(), _CRUMB_AREA)))
@@ -135,37 +132,20 @@ def _main_pieces(
     return np.isin(pieces, order[: max(n_large, n_needed)][:count])
 
 
-def _cut(
-    scene: Scene, solved: NDArray[np.bool_], n_classes: int, seed: int, context: _core.Context
-) -> NDArray[np.int32]:
-    """Return each solved pixel's class in the normalized cut, and -1 for the others."""
-    early = context.stage(0, 0.05)
-    if solved.all():
-        graph = contour_graph(scene.contours, None, early).compiled()
-    else:
-        nodes = np.flatnonzero(solved)
-        matrix = contour_graph(scene.contours, solved, early).tocsr(n_threads=context.n_threads)
-        graph = compile_graph(matrix[nodes][:, nodes], early)
-    vectors = embed(graph, n_classes, seed, context.stage(0.05, 0.8), tol=TOL).vectors
-    classes = np.full(scene.grid, -1, np.int32)
-    classes[solved], _ = _core.discretize(graph, vectors, n_classes, seed, context.stage(0.8, 1))
-    return classes
-
-
 def _pieces(
     scene: Scene, classes: NDArray[np.int32], least: int, speck_area: int, context: _core.Context
 ) -> NDArray[np.int32]:
     """Split the classes along the contours, and by ever finer tiles while pieces are too few."""
     # On a ridge the cut may run beside the crest, and would leave slivers between the two.
-    dam_height = _DAM_HEIGHT * float(scene.contours.max())
+    dam_height = DAM_HEIGHT * float(scene.contours.max())
     regions = basins(scene.contours, classes, context, dam_height)
     side = max(scene.grid)
     while side > 1 and np.count_nonzero(np.bincount(regions[regions >= 0]) >= speck_area) < least:
         side //= 2
-        # Tiles that touch differ in parity, which is all that the watershed needs to see.
-        parity = (np.indices(scene.grid, np.int32) // side).sum(axis=0, dtype=np.int32) % 2
         height = dam_height if side > 8 else np.inf
-        regions = basins(scene.contours, 2 * classes + parity, context, height)
+        regions = basins(
+            scene.contours, 2 * classes + tile_parity(scene.grid, side), context, height
+        )
     return regions
 
 

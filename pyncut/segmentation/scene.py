@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from pyncut import _core
 from pyncut._checks import as_contour_map, as_real_array
 from pyncut._grids import Grid, grid_of, pooled
-from pyncut._image import Image
-from pyncut.contours.detect import Method, choose_model, soft_contours, soften
+from pyncut._image import Image, opponent
+from pyncut.contours.detect import FAINTEST_PEAK, Method, choose_model, soft_contours, soften
 from pyncut.contours.network import ContourModel
 from pyncut.graphs.affinity import link_pixels
 from pyncut.graphs.grid import GridGraph
+from pyncut.segmentation.merging import Boundaries
 
 Contours: TypeAlias = "Method | ArrayLike | None"
 
@@ -24,6 +25,7 @@ Contours: TypeAlias = "Method | ArrayLike | None"
 TOL = 0.05
 
 _SIGMA = 0.08  # Of the affinity, as a share of the strongest contour.
+_LEAST_FACES = 30  # Across a smaller boundary, a step in colour may be noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Scene:
     pixels: NDArray[np.float32]  # (planes, rows, cols, channels), at the working size
     contours: NDArray[np.float32]  # (planes, rows, cols): smooth ridges in [0, 1]
     detected: bool  # Whether the contours come from the image, rather than from the caller.
+    thin: NDArray[np.bool_] | None = None  # Structures that the contours do not show.
 
     @classmethod
     def of(
@@ -52,6 +55,41 @@ class Scene:
     @property
     def grid(self) -> Grid:
         return grid_of(self.pixels)
+
+    @property
+    def n_axes(self) -> int:
+        return 3 if min(self.grid) > 1 else 2
+
+    @property
+    def pitch(self) -> NDArray[np.float64]:
+        """The sides of a cell, in the unit in which its area or volume is 1."""
+        sides, long = np.ones(3), np.greater(self.grid, 1)
+        if self.image.spacing is not None and long.any():
+            true = (
+                np.multiply(self.image.spacing, self.image.grid)[long] / np.array(self.grid)[long]
+            )
+            sides[long] = true / np.exp(np.log(true).mean())
+        return sides
+
+    def boundaries(
+        self, regions: NDArray[np.int32], context: _core.Context, floor: float = 0
+    ) -> Boundaries:
+        """Measure the contours plus `floor`. Each region must be wholly thin or not at all."""
+        contours = self.contours + np.float32(floor)
+        faces = (1 / self.pitch).tolist()
+        pairs, strengths, lengths = _core.find_boundaries(regions, contours, faces, context)
+        if self.thin is not None:
+            # Around those, the step in colour stands in for the contour, and is scaled alike: by
+            # the largest that there is without them.
+            colours = opponent(_core.region_means(regions, self.pixels))
+            colours /= np.sqrt(colours.shape[1])
+            is_thin = np.isin(np.arange(len(colours)), regions[self.thin])
+            steps = np.linalg.norm(colours[pairs[:, 0]] - colours[pairs[:, 1]], axis=1)
+            around = is_thin[pairs].any(axis=1)
+            large = ~around & (lengths >= _LEAST_FACES)
+            steps = (steps / steps[large].max(initial=FAINTEST_PEAK)).clip(max=1)
+            strengths[around] = ((steps + floor) * lengths)[around]
+        return Boundaries(pairs, strengths, lengths)
 
     def settle(self, regions: NDArray[np.int32], context: _core.Context) -> NDArray[np.int32]:
         """Snap at the working size. Contours round a junction off by more than one snap mends."""
@@ -85,9 +123,31 @@ def _given_contours(contours: ArrayLike, image: Image, grid: Grid) -> NDArray[np
 
 
 def contour_graph(
-    contours: NDArray[np.float32], inside: NDArray[np.bool_] | None, context: _core.Context
+    contours: NDArray[np.float32],
+    inside: NDArray[np.bool_] | None,
+    context: _core.Context,
+    pitch: NDArray[np.float64] | None = None,
 ) -> GridGraph:
     """Link pixels within 5 of each other, or within 3 in a volume, which is about as many."""
     sigma = _SIGMA * float(contours.max()) or 1.0
     walled = contours if inside is None else np.where(inside, contours, np.float32(np.inf))
-    return link_pixels(walled, 3 if min(contours.shape) > 1 else 5, sigma, context)
+    graph = link_pixels(walled, 3 if min(contours.shape) > 1 else 5, sigma, context)
+    if pitch is None or (pitch == 1).all():
+        return graph
+    weights = graph.weights * _isotropic_shares(graph.offsets, pitch).astype(np.float32)
+    return GridGraph(graph.grid_shape, graph.offsets, weights)
+
+
+def _isotropic_shares(offsets: NDArray[np.intp], pitch: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return a Gaussian over the offsets under which links reach equally far along every axis.
+
+    A ball in true distance would leave planes that are far apart without any link.
+    """
+    used = offsets.any(axis=0)
+    squares, rates = np.square(offsets[:, used]), np.zeros(used.sum())
+    for _ in range(60):
+        shares: NDArray[np.float64] = np.exp(-(squares * rates).sum(axis=1))
+        spreads = np.log((shares[:, None] * squares).sum(axis=0) * pitch[used] ** 2)
+        rates += (spreads - spreads.min()) / (1 + 4 * np.exp(-rates))
+        rates -= rates.min()
+    return shares
