@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageDraw
 
 import pyncut
 from pyncut import cli
 from pyncut._io import read_image
 
-from helpers import QUADRANTS, assert_same_regions, quad
+from helpers import QUADRANTS, assert_same_regions, photo, quad
 
 QUAD = quad()
 
@@ -51,6 +51,63 @@ def test_labels_are_upright():
     Image.fromarray(QUAD[:48]).save("à Paris.JPG", exif=exif, quality=95, subsampling=0)
     assert cli.main(["segment", "à Paris.JPG", "-k", "4", "-o", "out"]) == 0
     assert_same_regions(read_image("out/à Paris.labels.png"), np.rot90(QUADRANTS[:48], -1))
+
+
+def strokes(mode, ground, inks, zoom=1):
+    """Draw one stroke in each quadrant; a zoom gives them soft edges."""
+    picture = Image.new(mode, (64 * zoom,) * 2, ground)
+    for ink, (x, y) in zip(inks, [(6, 6), (38, 6), (6, 38), (38, 38)], strict=True):
+        line = [zoom * each for each in (x, y, x + 19, y + 13)]
+        ImageDraw.Draw(picture).line(line, ink, 6 * zoom if zoom > 1 else 1)
+    return picture.reduce(zoom) if zoom > 1 else picture
+
+
+def with_palette(ground, inks, palette):
+    picture = strokes("L", ground, inks)
+    picture.putpalette(palette)
+    return picture
+
+
+INKS = ["red", "lime", "blue", "red"]
+SCRIBBLES = {
+    "grey.png": (strokes("L", 0, [1, 2, 255, 1]), [1, 2, 255, 1]),
+    "deep.png": (strokes("I;16", 0, [1, 2, 3, 999]), [1, 2, 3, 999]),
+    "integers.tif": (strokes("I", 0, [1, 2, 3, 999]), [1, 2, 3, 999]),
+    "grey-as-rgb.png": (strokes("L", 0, [4, 3, 2, 1]).convert("RGB"), [4, 3, 2, 1]),
+    "soft-grey.png": (strokes("L", 0, [128, 255, 255, 128], 4), [128, 255, 255, 128]),
+    "palette.png": (with_palette(0, [3, 1, 2, 3], [0, 0, 0] + 3 * [9, 200, 9]), [3, 1, 2, 3]),
+    "reordered.png": (with_palette(2, [0, 1, 1, 0], [255, 0, 0, 0, 0, 255, 0, 0, 0]), [1, 2, 2, 1]),
+    "black.png": (strokes("RGB", "black", INKS), [1, 2, 3, 1]),
+    "soft-black.png": (strokes("RGB", "black", INKS, 4), [1, 2, 3, 1]),
+    "soft-white.png": (strokes("RGB", "white", INKS, 4), [1, 2, 3, 1]),
+    "opaque.png": (strokes("RGBA", "black", INKS), [1, 2, 3, 1]),
+    "clear.png": (strokes("RGBA", (9, 9, 9, 0), ["black", "white"] * 2), [1, 2, 1, 2]),
+    "soft-clear.png": (strokes("RGBA", (0, 0, 0, 0), INKS, 4), [1, 2, 3, 1]),
+    "quantized.png": (strokes("RGBA", (0, 0, 0, 0), INKS, 4).quantize(), [1, 2, 3, 1]),
+    "lossy.jpg": (strokes("RGB", "black", INKS, 4), [1, 2, 3, 1]),
+}
+
+
+@pytest.mark.parametrize("name", SCRIBBLES)
+def test_scribbles_as_people_save_them(name):
+    picture, values = SCRIBBLES[name]
+    picture.save(name)
+    assert run(f"segment quad.png --seeds {name} -o out") == 0
+    assert_array_equal(read_image("out/quad.labels.png"), np.array(values)[QUADRANTS])
+
+
+@pytest.mark.parametrize(
+    ("pixels", "words"),
+    [
+        (photo(8), "strokes alone"),
+        (0 * QUAD, "no scribbles"),
+        (np.eye(9, dtype=np.uint8), "(9, 9)"),
+    ],
+)
+def test_unusable_scribbles_are_named(pixels, words, capsys):
+    Image.fromarray(pixels).save("seeds.png")
+    assert run("segment quad.png --seeds seeds.png -o out") == 1
+    assert words in capsys.readouterr().err
 
 
 def test_demo():
@@ -101,6 +158,8 @@ def test_contours_writes_the_map_and_the_hierarchy(method):
         ("segment quad.png -o out -k 0", 2, "-k"),
         ("segment quad.png -o out --threads two", 2, "--threads"),
         ("contours quad.png -o out --method best", 2, "energy"),
+        ("segment quad.png -o out -k 2 --seeds a.png", 2, "not allowed"),
+        ("segment quad.png -o out --seeds nothing.png", 1, "nothing.png"),
         ("segment -o out", 1, "--demo"),
         ("segment nothing.png -o out", 1, "nothing.png"),
         ("segment quad.png -o quad.png", 1, "folder"),

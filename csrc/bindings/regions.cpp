@@ -137,7 +137,7 @@ Array<float> drawn(const Array<Node>& labels, const Array<Node>& pairs, const Ar
 
 Array<Node> snapped(const Array<Node>& labels, const Array<float>& colours,
                     const Array<std::uint16_t>& levels, const std::optional<Array<bool>>& mask,
-                    const Context& context) {
+                    double most_absorbed, const Context& context) {
     const auto small = as_grid(labels);
     const auto colour_view = as_grid(colours);
     const auto large = as_grid(levels);
@@ -152,7 +152,7 @@ Array<Node> snapped(const Array<Node>& labels, const Array<float>& colours,
     const bool* flags = mask ? mask->data() : nullptr;
     without_gil([&] {
         snap_labels(small, colour_view, large, flags, view.data, context);
-        absorb_fragments(view, n_labels, context);
+        absorb_fragments(view, n_labels, most_absorbed, context);
     });
     return result;
 }

@@ -135,7 +135,8 @@ void connected_pieces(GridView<const Node> classes, Node* labels, const Context&
     }
 }
 
-void absorb_fragments(GridView<Node> labels, Node n_labels, const Context& context) {
+void absorb_fragments(GridView<Node> labels, Node n_labels, double most_absorbed,
+                      const Context& context) {
     Runs runs(labels, context);
     auto& all = runs.all;
     const std::vector<Node> piece = runs.pieces();
@@ -150,8 +151,10 @@ void absorb_fragments(GridView<Node> labels, Node n_labels, const Context& conte
         if (best < 0 || sizes[piece[run]] > sizes[best]) best = piece[run];
     }
     std::vector<Node> settled(sizes.size(), -1);  // The final label of each piece that has one.
-    for (Node label = 0; label < n_labels; ++label) {
-        if (largest[label] >= 0) settled[largest[label]] = label;
+    for (Index run = 0; run < std::ssize(all); ++run) {
+        const Node label = all[run].label, own = piece[run];
+        if (label >= 0 && (own == largest[label] || sizes[own] > most_absorbed))
+            settled[own] = label;
     }
     for (bool spreading = true; std::exchange(spreading, false); context.poll()) {
         runs.for_each_contact([&](Index a, Index b) {

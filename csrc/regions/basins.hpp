@@ -16,7 +16,9 @@ Node watershed(GridView<const float> elevation, const Node* classes, float dam_h
 void connected_pieces(GridView<const Node> classes, Node* labels, const Context& context);
 
 /// Makes every label one connected piece: the label's largest, while its other pieces go to
-/// their neighbours. A piece that has none, because negative labels surround it, stays.
-void absorb_fragments(GridView<Node> labels, Node n_labels, const Context& context);
+/// their neighbours. A piece that has none, because negative labels surround it, stays, and
+/// so does one of more than `most_absorbed` pixels.
+void absorb_fragments(GridView<Node> labels, Node n_labels, double most_absorbed,
+                      const Context& context);
 
 }  // namespace pyncut

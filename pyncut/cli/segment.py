@@ -13,6 +13,7 @@ import pyncut
 from pyncut._draw import overlay
 from pyncut._folders import run_on_images
 from pyncut._io import write_labels, write_png
+from pyncut._scribble_files import read_scribbles
 from pyncut.cli import _options
 
 
@@ -20,16 +21,25 @@ def add_parser(subparsers: _options.Subparsers) -> None:
     parser = subparsers.add_parser(
         "segment",
         help="divide images into segments",
-        description="Divide images into segments by normalized cuts. Writes NAME.labels.png (each "
-        "pixel's segment number, from 1) and NAME.overlay.png (to look at).",
+        description="Divide images into segments by normalized cuts, or as scribbles say. "
+        "Writes NAME.labels.png (each pixel's segment number, from 1) and NAME.overlay.png (to "
+        "look at).",
     )
     _options.add_files(parser)
-    parser.add_argument(
+    goal = parser.add_mutually_exclusive_group()
+    goal.add_argument(
         "-k",
         "--segments",
         type=_options.count,
         metavar="K",
         help="the number of segments (default: chosen for each image)",
+    )
+    goal.add_argument(
+        "--seeds",
+        type=Path,
+        metavar="FILE",
+        help="scribbles of the image's size, whose labels are spread over it: a grey or palette "
+        "label image, or coloured strokes on a transparent, black or white ground",
     )
     _options.add_detector(parser, "--contours")
     _options.add_threads(parser)
@@ -38,9 +48,14 @@ def add_parser(subparsers: _options.Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     detector = _options.detector(args)
+    seeds = None if args.seeds is None else read_scribbles(args.seeds)
+    if seeds is not None and not seeds.any():
+        raise ValueError(f"{args.seeds}: no scribbles found; soft strokes must be 4 pixels wide")
 
     def process(image: NDArray[Any], paths: Sequence[Path], source: str) -> None:
-        labels = pyncut.segment(image, args.segments, contours=detector, n_threads=args.threads)
+        labels = pyncut.segment(
+            image, args.segments, seeds=seeds, contours=detector, n_threads=args.threads
+        )
         write_labels(paths[0], labels, source)
         write_png(paths[1], overlay(image, labels), source)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -91,18 +92,27 @@ class Scene:
             strengths[around] = ((steps + floor) * lengths)[around]
         return Boundaries(pairs, strengths, lengths)
 
-    def settle(self, regions: NDArray[np.int32], context: _core.Context) -> NDArray[np.int32]:
+    def settle(
+        self, regions: NDArray[np.int32], context: _core.Context, most_absorbed: float = np.inf
+    ) -> NDArray[np.int32]:
         """Snap at the working size. Contours round a junction off by more than one snap mends."""
         if not self.detected:
             return regions
         levels = np.rint(self.pixels * _core.WHITE_LEVEL).astype(np.uint16)
-        return _core.snap_labels(regions, self.pixels, levels, regions >= 0, context)
+        return _core.snap_labels(regions, self.pixels, levels, regions >= 0, most_absorbed, context)
 
-    def snap(self, regions: NDArray[np.int32], context: _core.Context) -> NDArray[np.int32]:
-        """Return connected regions at the image's size, with boundaries on its edges."""
+    def snap(
+        self, regions: NDArray[np.int32], context: _core.Context, most_absorbed: float = np.inf
+    ) -> NDArray[np.int32]:
+        """Return connected regions at the image's size, with boundaries on its edges.
+
+        A piece that this cuts off joins a neighbour, unless it has more than `most_absorbed` cells.
+        """
         if not self.detected and self.grid == self.image.grid:
             return regions  # The caller has said where the edges are.
-        return _core.snap_labels(regions, self.pixels, self.image.levels, self.image.mask, context)
+        image = self.image
+        n_pixels = most_absorbed * math.prod(image.grid) / regions.size
+        return _core.snap_labels(regions, self.pixels, image.levels, image.mask, n_pixels, context)
 
 
 def _given_contours(contours: ArrayLike, image: Image, grid: Grid) -> NDArray[np.float32]:

@@ -14,6 +14,7 @@ from pyncut.segmentation.seeds import Seeds
 Doubles = NDArray[np.float64]
 
 _N_CANDIDATES = 4  # A patch chooses among this many labels, so that the cost is not per label.
+_SPECK_AREA = 20  # In cells.
 
 # Chosen on the 20 GrabCut photos that come from BSDS, and on strokes simulated on VOC 2007 train.
 _PATH_CONTRAST, _PATH_STEP, _PATH_FLOOR, _PATH_ALONG_FRAME = 0.1, 0.02, 0.01, 0.1
@@ -33,11 +34,11 @@ def spread_scribbles(patches: Patches, seeds: Seeds, context: _core.Context) -> 
     if (chosen < 0).any():  # Pieces of the mask that hold no seed.
         labels = np.where(patches.regions < 0, labels, fill_from_nearest(labels, labels >= 0))
 
-    # Snapping keeps one piece of each region, and a label may have several.
+    # Snapping drops specks but no whole region, so that each piece of a label must be one.
     pieces = _core.connected_pieces(labels, context)
     values = np.zeros(pieces.max() + 2, np.int32)
     values[pieces] = np.append(seeds.values, np.int32(0))[labels]
-    result = values[scene.snap(scene.settle(pieces, context), context)]
+    result = values[scene.snap(scene.settle(pieces, context, _SPECK_AREA), context, _SPECK_AREA)]
     result.flat[seeds.places] = seeds.values[seeds.labels]
     return result
 
