@@ -76,6 +76,22 @@ def test_a_sheet_thinner_than_a_cell_survives(name, value):
     assert_same_regions(1 * (labels == labels[SHEETS[name]][99]), SHEETS[name], 0.9999)
 
 
+@pytest.mark.parametrize("noise", [0, 0.02, 0.2])
+def test_spare_segments_divide_the_ground_rather_than_the_sheet(noise):
+    sheet = SHEETS["tilted"]
+    labels = segment(np.random.default_rng(0).normal(sheet, noise), 8, **SHRUNK)
+    found = labels == np.bincount(labels[sheet]).argmax()
+    assert (found & sheet).sum() > 0.97 * (found | sheet).sum()
+
+
+def test_a_sheet_does_not_swallow_the_ground_behind_a_pinhole():
+    sheet = SHEETS["within a cell"].copy()
+    sheet[:, 40, 40] = False
+    labels = segment(noisy(sheet), 2, **SHRUNK)
+    assert_connected(labels, 2)
+    assert_same_regions(labels, sheet, 0.9999)
+
+
 def test_a_sheet_in_one_of_several_channels_within_a_mask():
     volume, truth = with_sheet(SHEETS["tilted"], 0)
     channels = np.stack([volume, noisy(1.0 * (truth == 4))])

@@ -149,6 +149,7 @@ bool lift_thin(GridView<const std::uint16_t> levels, const bool* mask, const Sha
     const auto for_each_voxel = [&](const auto& visit) {
         parallel_for(n, grain, context, [&](Index begin, Index end) {
             const auto local = visit;  // Its captures then cannot alias what it writes.
+#pragma GCC ivdep
             for (Index i = begin; i < end; ++i) local(i);
         });
     };
@@ -165,9 +166,9 @@ bool lift_thin(GridView<const std::uint16_t> levels, const bool* mask, const Sha
     // How far each voxel stands out, in the channel where it does most: by its smoothed value,
     // which finds a structure in noise, and half by its own, which finds the structure's edge.
     Field heights(1, n, 0), sharp(1, n, 0);
-    for (Index c = 0; c < n_channels; ++c) {
+    const auto survey = [&](Index c, auto step) {
         const std::uint16_t* raw = levels.data + c;
-        for_each_voxel([=, s = smooth.data](Index i) { s[i] = Level(raw[i * n_channels]); });
+        for_each_voxel([=, s = smooth.data](Index i) { s[i] = Level(raw[i * step]); });
         filters.smooth(smooth);
         if (mask) {
             for_each_voxel([=, s = smooth.data, share = shares.data](Index i) {
@@ -188,14 +189,16 @@ bool lift_thin(GridView<const std::uint16_t> levels, const bool* mask, const Sha
         for_each_voxel([=, s = smooth.data, b = base.data, h = heights.data,
                         edge = sharp.data](Index i) {
             const Level level = std::clamp<Level>(b[i] + lift, 0, white_level), rise = s[i] - level;
-            const Level own = Level(raw[i * n_channels] - level + rise) >> 1;
+            const Level own = Level(raw[i * step] - level + rise) >> 1;
             const Level size = std::max<Level>(rise, -rise), height = size > noise ? size : 0;
             edge[i] =
                 std::max<Level>(own, -own) > std::max<Level>(edge[i], -edge[i]) ? own : edge[i];
             h[i] = std::max(h[i], height);
-            ground[i * n_channels + c] = level;
+            ground[i * step + c] = level;
         });
-    }
+    };
+    if (n_channels == 1) survey(0, std::integral_constant<Index, 1>{});  // This one vectorizes.
+    for (Index c = 0; n_channels > 1 && c < n_channels; ++c) survey(c, n_channels);
     fill_outside(heights, 0);
     fill_outside(sharp, 0);
     filters.dilate(heights, {1, 1, 1});

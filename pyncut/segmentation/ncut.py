@@ -69,7 +69,7 @@ class Cuts:
         class_cue = _class_cue(regions, classes, n_classes)
 
         if self._thin is not None:
-            scene, regions, parents = self._thin.restored(scene, regions, context)
+            scene, regions, parents = self._thin.restored(scene, regions, least, context)
             class_cue = class_cue._replace(means=class_cue.means[parents])
             speck_area = speck_area * regions.size // solved.size
             if mask is not None:  # At full size it may be in more pieces.
@@ -86,7 +86,7 @@ class Cuts:
         labels = np.append(merges.groups(count or _natural_count(merges)), np.int32(-1))[regions]
         if (solved != included).any():
             labels = np.where(included, fill_from_nearest(labels, solved), np.int32(-1))
-        labels = scene.snap(scene.settle(labels, context), context)
+        labels = _snapped(scene, labels, context)
         labels += 1
         return labels
 
@@ -118,6 +118,15 @@ def _graph(scene: Scene, solved: NDArray[np.bool_], context: _core.Context) -> G
     nodes = np.flatnonzero(solved)
     graph = contour_graph(scene.contours, solved, context, scene.pitch)
     return graph.tocsr(n_threads=context.n_threads)[nodes][:, nodes]
+
+
+def _snapped(scene: Scene, labels: NDArray[np.int32], context: _core.Context) -> NDArray[np.int32]:
+    if scene.thin is None:
+        return scene.snap(scene.settle(labels, context), context)
+    # A segment may pass through a pinhole in a sheet. Closing that would cut off all beyond it.
+    snapped = scene.snap(labels, context, _CRUMB_AREA)
+    before, after = (_core.connected_pieces(each, context).max() for each in (labels, snapped))
+    return snapped if after <= before else labels
 
 
 def _main_pieces(

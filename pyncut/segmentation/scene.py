@@ -80,16 +80,15 @@ class Scene:
         faces = (1 / self.pitch).tolist()
         pairs, strengths, lengths = _core.find_boundaries(regions, contours, faces, context)
         if self.thin is not None:
-            # Around those, the step in colour stands in for the contour, and is scaled alike: by
-            # the largest that there is without them.
+            # There, the step in colour stands in for the contour. On their surface it is scaled as
+            # contours are: by the largest that there is without them.
             colours = opponent(_core.region_means(regions, self.pixels))
             colours /= np.sqrt(colours.shape[1])
-            is_thin = np.isin(np.arange(len(colours)), regions[self.thin])
             steps = np.linalg.norm(colours[pairs[:, 0]] - colours[pairs[:, 1]], axis=1)
-            around = is_thin[pairs].any(axis=1)
-            large = ~around & (lengths >= _LEAST_FACES)
-            steps = (steps / steps[large].max(initial=FAINTEST_PEAK)).clip(max=1)
-            strengths[around] = ((steps + floor) * lengths)[around]
+            n_thin = np.isin(np.arange(len(colours)), regions[self.thin])[pairs].sum(axis=1)
+            peak = steps[(n_thin == 0) & (lengths >= _LEAST_FACES)].max(initial=FAINTEST_PEAK)
+            steps[n_thin == 1] /= peak
+            strengths = np.where(n_thin > 0, (steps.clip(max=1) + floor) * lengths, strengths)
         return Boundaries(pairs, strengths, lengths)
 
     def settle(
@@ -108,7 +107,7 @@ class Scene:
 
         A piece that this cuts off joins a neighbour, unless it has more than `most_absorbed` cells.
         """
-        if not self.detected and self.grid == self.image.grid:
+        if not self.detected and self.thin is None and self.grid == self.image.grid:
             return regions  # The caller has said where the edges are.
         image = self.image
         n_pixels = most_absorbed * math.prod(image.grid) / regions.size

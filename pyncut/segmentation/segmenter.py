@@ -114,7 +114,7 @@ class Segmenter:
         if self._patches is None:
             scene, regions = self._scene, small_regions(self._scene, self._included, context)
             if self._thin is not None:
-                scene, regions, _ = self._thin.restored(scene, regions, context)
+                scene, regions, _ = self._thin.restored(scene, regions, np.inf, context)
             self._patches = Patches.of(scene, regions, context)
         return self._patches
 

@@ -25,20 +25,26 @@ class Thin(NamedTuple):
     kinds: NDArray[np.uint8]  # 1 on the bright ones, 2 on the dark ones, and 0 elsewhere.
 
     def restored(
-        self, scene: Scene, regions: NDArray[np.int32], context: _core.Context
+        self, scene: Scene, regions: NDArray[np.int32], least: float, context: _core.Context
     ) -> tuple[Scene, NDArray[np.int32], NDArray[np.int32]]:
         """Return the scene and its regions at full size, split by the thin structures.
 
-        The third result has the region that each new one was part of.
+        Each structure is one region, unless that leaves fewer than `least`: then the old regions
+        divide them too. The third result has an old region that each new one overlaps.
         """
         image = self.image
         whole = scene.snap(regions, context)
-        split = _core.connected_pieces(3 * whole + self.kinds, context)
+        thin = (self.kinds > 0) & (whole >= 0)
+        classes = 3 * whole
+        classes[thin] = self.kinds[thin]
+        split = _core.connected_pieces(classes, context)
+        if split.max() + 1 < least:
+            split = _core.connected_pieces(3 * whole + self.kinds, context)
         parents = np.zeros(split.max() + 2, np.int32)
         parents[split] = whole
         pixels = np.divide(image.levels, _core.WHITE_LEVEL, dtype=np.float32)
         contours = _core.resize(scene.contours, image.grid, CORNER, context)
-        return Scene(image, pixels, contours, False, self.kinds > 0), split, parents[:-1]
+        return Scene(image, pixels, contours, False, thin), split, parents[:-1]
 
 
 def lift_thin(image: Image, grid: Grid, context: _core.Context) -> tuple[Image, Thin | None]:
