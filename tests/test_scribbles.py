@@ -69,6 +69,12 @@ def test_rival_strokes_side_by_side_divide_a_plain_area():
     assert_array_equal(segment(np.ones((200, 200)), seeds=seeds), expected)
 
 
+def test_a_stroke_that_grazes_the_other_side_does_not_spread_there():
+    seeds = clicks()
+    seeds[5:12, 28:33] = 1
+    assert_array_equal(segment(quad(), seeds=seeds), np.where(seeds, seeds, QUADRANTS + 1))
+
+
 def test_one_click_in_each_of_many_cells():
     cells, n_cells = ndimage.label(np.tile(disc((30, 30), (15, 15), 8), (12, 12)))
     seeds = np.zeros_like(cells)

@@ -21,6 +21,7 @@ _N_SAMPLES = 40_000
 _N_SHADES = 128
 _SHADE_WIDTH = 0.03  # Colours this far apart count as partly alike.
 _HUE_WEIGHT = 3
+_FAINT_CONTOUR = 0.1
 
 #: From RGB to grey and two hues.
 _COLOUR_AXES = np.array([[1, 1, 1], [1, 0, -1], [-1, 2, -1]]) * [
@@ -47,6 +48,7 @@ class Patches:
     regions: NDArray[np.int32]  # On the scene's grid; -1 outside the mask.
     areas: NDArray[np.float64]
     on_frame: NDArray[np.intp]  # How many pixels of a picture's frame each patch holds.
+    rims: NDArray[np.float64]  # Where the contours are higher than this, a patch ends.
     boundaries: Boundaries
     steps: NDArray[np.float64]  # Per boundary: the distance between its patches' centres,
     contrasts: NDArray[np.float64]  # and that between their mean colours.
@@ -69,6 +71,7 @@ class Patches:
             regions,
             measures[:, 0],
             np.bincount(frame[frame >= 0], minlength=len(measures)),
+            _core.region_means(regions, scene.contours)[:, 0].clip(_FAINT_CONTOUR),
             boundaries,
             np.linalg.norm(centres[first] - centres[second], axis=1),
             np.linalg.norm(colours[first] - colours[second], axis=1),
@@ -77,6 +80,7 @@ class Patches:
 
     def seeded(self, seeds: Seeds, context: _core.Context) -> tuple[Patches, NDArray[np.int32]]:
         """Return patches that hold one label at most, and each one's label or -1."""
+        seeds = self._off_the_rims(seeds)
         owners = self.regions.ravel()[seeds.places]
         labels = np.full(len(self.areas), -1, np.int32)
         labels[owners] = seeds.labels
@@ -94,6 +98,17 @@ class Patches:
         )
         patches = Patches.of(self.scene, np.where(parts < 0, self.regions, parts), context)
         return patches, np.append(labels, keys % len(seeds.values)).astype(np.int32)
+
+    def _off_the_rims(self, seeds: Seeds) -> Seeds:
+        """Leave out seeds on a contour, which may be a pixel into the patch on its other side."""
+        at = np.unravel_index(seeds.places, seeds.grid)
+        clear = self.scene.contours[at] <= self.rims[self.regions[at]]
+        if self.scene.thin is not None:
+            clear |= self.scene.thin[at]
+        clear |= (np.bincount(seeds.labels, clear) == 0)[
+            seeds.labels
+        ]  # Unless a label has no others.
+        return seeds._replace(places=seeds.places[clear], labels=seeds.labels[clear])
 
 
 def _decorrelated(colours: NDArray[Any]) -> NDArray[np.float64]:
