@@ -20,7 +20,7 @@ from pyncut.masks import Masks, write_coco
 from pyncut.proposals.propose import proposal_features, propose_objects
 from pyncut.proposals.ranker import Ranker
 from pyncut.segmentation.hierarchy import Hierarchy, segment_hierarchy
-from pyncut.segmentation.ncut import segment
+from pyncut.segmentation.segmenter import Segmenter, segment
 from pyncut.spectral.depth import Layers, depth_cut
 from pyncut.spectral.embedding import ConvergenceWarning, Embedding, spectral_embedding
 from pyncut.spectral.joint import JointPartition, joint_cut
@@ -39,6 +39,7 @@ __all__ = [
     "NestedCuts",
     "Partition",
     "Ranker",
+    "Segmenter",
     "contrast_affinity",
     "datasets",
     "depth_cut",

@@ -33,6 +33,14 @@ def normalize(
 def resize(
     values: NDArray[np.uint16] | Floats, shape: Sequence[int], anchor: float, context: Context, /
 ) -> Floats: ...
+def lift_thin(
+    levels: NDArray[np.uint16],
+    mask: NDArray[np.bool_] | None,
+    reach: Sequence[int],
+    context: Context,
+    /,
+) -> tuple[NDArray[np.uint8], NDArray[np.uint16]] | None: ...
+def quantize(colours: Floats, most_shades: int, context: Context, /) -> Labels: ...
 
 # bindings/contours.cpp
 
@@ -181,10 +189,23 @@ def directed_embedding(
 def watershed(
     elevation: Floats, classes: Labels, dam_height: float, context: Context, /
 ) -> Labels: ...
+def connected_pieces(classes: Labels, context: Context, /) -> Labels: ...
 def region_means(labels: Labels, values: Floats, /) -> Doubles: ...
+def measure_regions(labels: Labels, /) -> Doubles: ...
+def find_boundaries(
+    labels: Labels, contours: Floats, face_areas: Sequence[float], context: Context, /
+) -> tuple[Labels, Doubles, Doubles]: ...
+def nearest_labels(
+    pairs: Labels, lengths: Doubles, seeds: Labels, n_nearest: int, context: Context, /
+) -> tuple[Labels, Doubles]: ...
+def spread_seeds(
+    regions: Labels, places: NDArray[np.intp], labels: Labels, context: Context, /
+) -> Labels: ...
 def merge_regions(
-    labels: Labels,
-    contours: Floats,
+    pairs: Labels,
+    strengths: Doubles,
+    lengths: Doubles,
+    areas: Doubles,
     cues: Sequence[tuple[Doubles, float, float]],
     size_scale: float,
     size_power: float,
@@ -199,6 +220,7 @@ def snap_labels(
     colours: Floats,
     levels: NDArray[np.uint16],
     mask: NDArray[np.bool_] | None,
+    most_absorbed: float,
     context: Context,
     /,
 ) -> Labels: ...
