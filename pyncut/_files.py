@@ -37,6 +37,8 @@ def read_array(
     archive: zipfile.ZipFile, name: str, dtype: type[np.generic], ndim: int
 ) -> NDArray[Any]:
     """Read one array of an ``.npz``. Unlike ``numpy.load``, do not trust its header's size."""
+    if f"{name}.npy" not in archive.namelist():
+        raise ValueError(f"it has no array named {name}")
     entry = archive.getinfo(f"{name}.npy")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"{name} is compressed in a way that NumPy does not use")

@@ -234,8 +234,8 @@ def test_a_file_of_format_1_still_opens():
     ("name", "value", "message"),
     [
         ("format", 2, "format 2; upgrade"),
-        ("format", None, "other arrays"),
-        ("scores", None, "scores.npy"),
+        ("format", None, "no array named format"),
+        ("scores", None, "no array named scores"),
         ("shape", [10**6, 10**6], "at most 2"),
         ("shape", [40_000, 40_000], "do not make up"),
         ("shape", [-4, -6], "at least 1"),

@@ -43,8 +43,6 @@ def write_parts(path: PathLike, parts: Parts) -> None:
 def read_parts(file: io.BufferedReader) -> Parts:
     """Read the arrays. `Masks` checks them against each other, as it does for any source."""
     with zipfile.ZipFile(file) as archive:
-        if not {"format.npy", "members.npy"} <= set(archive.namelist()):
-            raise ValueError("it holds other arrays than those that Masks.save writes")
         if (version := int(read_array(archive, "format", np.int64, 0))) != FORMAT_VERSION:
             raise ValueError(f"it has format {version}; upgrade pyncut to read it")
         shape = as_shape(read_array(archive, "shape", np.int64, 1), "its shape")
