@@ -66,6 +66,16 @@ def assert_truth(sample, classes):
     assert sample.read_image().shape == (6, 12)
 
 
+@pytest.mark.parametrize("mode", ["P", "LA"])
+def test_voc_truth_that_an_editor_saved_again(tmp_path, mode):
+    write_voc(tmp_path)
+    for path in tmp_path.glob("Segmentation*/000040.png"):
+        with Image.open(path) as picture:
+            grey, colours = Image.fromarray(np.array(picture)), picture.convert("RGB")
+        (colours.quantize(4) if mode == "P" else grey.convert(mode)).save(path)
+    assert_truth(datasets.voc(tmp_path, "train")[0], [15, 2])
+
+
 @pytest.mark.parametrize("start", ["", "VOCdevkit", "VOCdevkit/VOC2007"])
 @pytest.mark.parametrize("in_colour", [False, True])
 def test_voc(tmp_path, start, in_colour):
@@ -224,6 +234,25 @@ def test_a_list_of_results_misses_what_it_leaves_out(evaluate, data, image_id):
     out = evaluate(f"{data} --results ours.json")
     assert "count as all missed" in out
     assert "Mask best overlap 0.2500 0.3750" in out
+
+
+def test_one_result_is_not_scored_for_two_photos_of_one_name(evaluate):
+    content = json.loads(Path("coco.json").read_bytes())
+    for image, folder in zip(content["images"], "zyx", strict=True):
+        image["file_name"] = f"{folder}/a.jpg"
+    Path("coco.json").write_text(json.dumps(content))
+    write_coco("ours.json", {"y/a.jpg": POOL})
+    assert "do not tell" in evaluate("coco.json --results ours.json --first 1", 1)
+
+
+@pytest.mark.parametrize(
+    ("width", "score", "message"), [(24, 1, "has shape (6, 24)"), (12, np.nan, "score is NaN")]
+)
+def test_boxes_that_cannot_be_placed_or_ranked_are_refused(evaluate, width, score, message):
+    image = {"id": 1, "file_name": "000032.jpg", "height": 6, "width": width}
+    box = {"image_id": 1, "bbox": [6, 0, 3, 6], "score": score}
+    Path("ours.json").write_text(json.dumps({"images": [image], "annotations": [box]}))
+    assert message in evaluate("voc --results ours.json", 1)
 
 
 def test_a_list_of_boxes(evaluate):

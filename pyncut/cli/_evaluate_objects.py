@@ -26,7 +26,7 @@ def evaluate_objects(args: argparse.Namespace) -> int:
     if args.results is None:
         sources = [run_proposals(samples, args.ranker, args.threads)]
     elif args.ranker is None:
-        sources = find_proposals(_report.results_path(args, split), samples)
+        sources = find_proposals(_report.results_path(args, split), samples, everything)
     else:
         raise ValueError("--ranker belongs to --method proposals, not to stored --results")
     chart = _report.chart_path(args.output, "recall.png") if args.plot else None

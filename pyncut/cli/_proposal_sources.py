@@ -35,19 +35,30 @@ def run_proposals(
 ) -> ProposalSource:
     """Return the source that proposes objects in each photo."""
     forest = pyncut.Ranker.load(ranker) if ranker else None
+    require_photos(samples)
 
     def predict(sample: ObjectSample, _: Shape) -> Proposals:
-        if not sample.image_path.exists():
-            raise FileNotFoundError(f"there is no photo {sample.image_path}; see --images")
         return pyncut.propose_objects(sample.read_image(), ranker=forest, n_threads=n_threads)
 
     return ProposalSource("proposals", samples, predict)
 
 
-def find_proposals(results: Path, samples: Sequence[ObjectSample]) -> list[ProposalSource]:
-    """Return a source for a COCO file, or for each kind of ``NAME.*.npz`` in a folder."""
+def require_photos(samples: Sequence[ObjectSample]) -> None:
+    """Refuse a data set that lacks a photo now, rather than when its turn comes."""
+    for sample in samples:
+        if not sample.image_path.exists():
+            raise FileNotFoundError(f"there is no photo {sample.image_path}; see --images")
+
+
+def find_proposals(
+    results: Path, samples: Sequence[ObjectSample], everything: Sequence[ObjectSample]
+) -> list[ProposalSource]:
+    """Return a source for a COCO file, or for each kind of ``NAME.*.npz`` in a folder.
+
+    A result must be of one photo among `everything`, though only `samples` are scored.
+    """
     if results.is_file():
-        return [_from_coco(read_coco(results), samples)]
+        return [_from_coco(read_coco(results), samples, everything)]
     names = {sample.name for sample in samples}
     owners = defaultdict(set)
     for path in results.iterdir():
@@ -74,7 +85,9 @@ def _load(folder: Path, ending: str, sample: ObjectSample, _: Shape) -> Masks:
     return Masks.load(folder / (sample.name + ending))
 
 
-def _from_coco(file: CocoFile, samples: Sequence[ObjectSample]) -> ProposalSource:
+def _from_coco(
+    file: CocoFile, samples: Sequence[ObjectSample], everything: Sequence[ObjectSample]
+) -> ProposalSource:
     note = ""
     if file.images is None:
         # A bare list leaves out the photos in which nothing was found, so all count.
@@ -83,11 +96,11 @@ def _from_coco(file: CocoFile, samples: Sequence[ObjectSample]) -> ProposalSourc
         if n_known < len(samples):
             note = f"{len(samples) - n_known} photos are not in the list, and count as all missed"
     else:
-        found = ((sample, file.find(sample.image_path)) for sample in samples)
-        ids = {sample: str(image.id) for sample, image in found if image}
-        n_known = len(ids)
-        if len(set(ids.values())) < n_known:
+        found = {each: image for each in everything if (image := file.find(each.image_path))}
+        if len(set(found.values())) < len(found):
             raise ValueError(f"the file names in {file.path} do not tell all the photos apart")
+        ids = {sample: str(found[sample].id) for sample in samples if sample in found}
+        n_known = len(ids)
     if not n_known:
         key = "image_id" if file.images is None else "file_name"
         raise ValueError(
@@ -98,7 +111,12 @@ def _from_coco(file: CocoFile, samples: Sequence[ObjectSample]) -> ProposalSourc
 
     def predict(sample: ObjectSample, shape: Shape) -> Proposals:
         annotations = file.annotations.get(ids[sample], [])
-        ranked = sorted(annotations, key=lambda each: -float(each.get("score") or 0))
+        if file.images and (theirs := found[sample].shape) != shape:
+            raise ValueError(f"it has shape {theirs} in {file.path}, but {shape} in the truth")
+        scores = np.array([float(each.get("score") or 0) for each in annotations])
+        if np.isnan(scores).any():
+            raise ValueError("a score is NaN, so the results cannot be ranked")
+        ranked = [annotations[index] for index in np.argsort(-scores, kind="stable")]
         if has_masks or not file.annotations:
             return Masks.from_coco(ranked, shape)
         if any(np.shape(each.get("bbox", ())) != (4,) for each in ranked):

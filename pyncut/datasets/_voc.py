@@ -92,14 +92,15 @@ def _read_truth(objects_path: Path, classes_path: Path | None) -> ObjectTruth:
 
 def _read_labels(path: Path) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
     """Return the labels, 0 where they are void, and the void. Some tools save the colours alone."""
-    labels = read_label_png(path)
+    labels, codes = read_label_png(path), colour_codes(path)
     with Image.open(path) as picture:
-        is_colour = picture.mode in ("RGB", "RGBA")
-    if is_colour:
-        codes = colour_codes(path)
-        labels, void = _palette_indices(codes), codes == _VOID_COLOUR
-    else:
-        void = labels == _VOID_INDEX
+        mode = picture.mode
+    if mode == "LA":
+        labels = codes & 0xFF
+    void, looks_void = labels == _VOID_INDEX, codes == _VOID_COLOUR
+    # Editors and PNG optimizers renumber a palette, which moves the void's colour.
+    if mode in ("RGB", "RGBA") or (mode == "P" and (looks_void & ~void).any()):
+        labels, void = _palette_indices(codes), looks_void
     return np.where(void, 0, labels), void
 
 
