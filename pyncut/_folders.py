@@ -92,6 +92,14 @@ def list_images(folder: Path) -> list[Path]:
     )
 
 
+def is_result(file: Path, endings: Sequence[str]) -> bool:
+    """Tell whether a file is one of our PNGs, or is named as one that such a PNG speaks for."""
+    names = (file.name.removesuffix(each) for each in endings if file.name.endswith(each))
+    return is_own_png(file) or any(
+        is_own_png(file.with_name(name + endings[0])) for name in names if file.suffix != ".png"
+    )
+
+
 def _attempt(
     process: Process, then: Then | None, file: Path, targets: Sequence[Path], source: str
 ) -> bool:
@@ -120,14 +128,8 @@ def _gather(inputs: Sequence[Path], output: Path, endings: Sequence[str]) -> tup
             n_failed += 1
 
     # A second `pyncut segment * -o .` names the results of the first.
-    def is_result(file: Path) -> bool:
-        names = (file.name.removesuffix(each) for each in endings if file.name.endswith(each))
-        return is_own_png(file) or any(
-            is_own_png(file.with_name(n + endings[0])) for n in names if file.suffix != ".png"
-        )
-
     folder = output.resolve()
-    fresh = [file for at, file in found.items() if not (at.parent == folder and is_result(file))]
+    fresh = [f for at, f in found.items() if not (at.parent == folder and is_result(f, endings))]
     return fresh or list(found.values()), n_failed
 
 

@@ -172,3 +172,10 @@ def test_a_mismatch_with_the_truth_leaves_no_file(truth, tmp_path, names, shape,
             tmp_path / "ours.json", dict.fromkeys(names, Masks([], shape=shape)), truth=truth[0]
         )
     assert list(tmp_path.iterdir()) == [truth[0]]
+
+
+def test_the_truth_is_never_replaced(truth):
+    path, before = truth[0], truth[0].read_bytes()
+    with pytest.raises(FileExistsError, match="is the truth"):
+        write_coco(path, {}, truth=path)
+    assert path.read_bytes() == before

@@ -99,6 +99,12 @@ def test_every_mask_holds_the_point_of_a_large_picture_even_at_an_edge():
         assert all(mask[360, col] for mask in propose_objects(picture, 8, point=(360, col)))
 
 
+def test_a_point_between_two_working_pixels_is_in_every_mask():
+    picture = np.pad(np.ones((24, 24)), [(21, 21), (23, 19)])
+    masks = propose_objects(picture, point=(33, 22), graph="pixels", max_pixels=44 * 44)
+    assert np.asarray(masks)[:, 33, 22].mean() == 1
+
+
 @pytest.mark.parametrize("graph", ["superpixels", "pixels"])
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (40, 1), (2, 2), (9, 9), (20, 30, 6)])
 def test_odd_pictures(shape, graph):
@@ -217,8 +223,8 @@ def folder(tmp_path, monkeypatch):
         Image.fromarray(picture[::step]).save(f"images/{name}")
         truths[name] = Masks(disc[::step])
     pyncut.write_coco("truth.json", truths)
-    content = json.loads(Path("truth.json").read_text()) | {"info": {}}
-    Path("truth.json").write_text(json.dumps(content))
+    # Saved again, as by a script that corrects it, the file is the user's.
+    Path("truth.json").write_text(json.dumps(json.loads(Path("truth.json").read_text())))
 
 
 @pytest.mark.usefixtures("folder")
@@ -247,6 +253,38 @@ def test_propose_replaces_no_file_of_the_users(capsys):
     assert "would be replaced" in capsys.readouterr().err
     assert (Path("a.coco.json").read_text(), Path("truth.json").read_text()) == ("mine", truth)
     assert Path("a.png.coco.json").exists()
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize(
+    ("stray", "message"), [("c.png", "no image named"), ("a.png", "one image")]
+)
+def test_a_photo_that_does_not_fit_the_truth_fails_alone(capsys, stray, message):
+    Path(stray).write_bytes(Path("images/a.png").read_bytes())
+    command = f"propose images {stray} -n 2 -o out --coco new/all.json --truth truth.json"
+    assert main(command.split()) == 1
+    assert message in capsys.readouterr().err
+    images = json.loads(Path("new/all.json").read_text())["images"]
+    assert [image["file_name"] for image in images] == ["images/a.png", "images/b.png"]
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize("name", ["b.coco.json", "b.masks.npz"])
+def test_the_joint_file_replaces_no_result_of_one_image(capsys, name):
+    for inputs in ("images", "images/a.png"):
+        assert main(f"propose {inputs} -n 2 -o out --coco out/{name}".split()) == 1
+        assert "result of one image" in capsys.readouterr().err
+    assert len(json.loads(Path("out/b.coco.json").read_text())["images"]) == 1
+    assert len(Masks.load("out/b.masks.npz")) == 2
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize("command", ["train ranker truth.json -o r.npz", "evaluate truth.json"])
+def test_a_missing_photo_is_named_before_any_is_read(capsys, command):
+    Path("images/a.png").write_text("damaged")
+    Path("images/b.png").unlink()
+    assert main(command.split()) == 1
+    assert "there is no photo images/b.png" in capsys.readouterr().err
 
 
 @pytest.mark.usefixtures("folder")

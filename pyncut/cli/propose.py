@@ -10,8 +10,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 import pyncut
-from pyncut._folders import make_folder, run_on_images
-from pyncut._io import write_png
+from pyncut._folders import is_result, run_on_images
+from pyncut._io import PathLike, write_png
 from pyncut._sheet import contact_sheet
 from pyncut.cli import _options
 from pyncut.masks.coco import is_own_coco, read_coco
@@ -43,8 +43,16 @@ def add_parser(subparsers: _options.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     detector = _options.detector(args)
     ranker = pyncut.Ranker.load(args.ranker) if args.ranker else None
-    _check_coco(args.coco, args.truth)
+    truth = read_coco(args.truth) if args.truth else None
+    if truth and not args.coco:
+        raise ValueError("--truth gives the image ids for --coco FILE, which is missing")
+    if truth and not truth.images:
+        raise ValueError(f"{args.truth} lists no images; is it a file of results, not of truth?")
+    if args.coco:
+        _check_coco(args.coco, args.truth)
+        args.coco.parent.mkdir(parents=True, exist_ok=True)
     saved: dict[Path, Path] = {}
+    taken: dict[int | str, PathLike] = {}
 
     def process(image: NDArray[Any], paths: Sequence[Path], source: str) -> None:
         masks = pyncut.propose_objects(
@@ -62,22 +70,22 @@ def run(args: argparse.Namespace) -> int:
     def export(file: Path, paths: Sequence[Path]) -> None:
         masks = pyncut.Masks.load(paths[1])
         pyncut.write_coco(paths[2], {file.name: masks}, n_threads=args.threads)
+        if truth:  # A photo that does not fit fails here, alone, rather than the whole of --coco.
+            truth.claim(file, masks.shape, taken)
         saved[file] = paths[1]
 
     status = run_on_images(args.inputs, args.output, _ENDINGS, process, demo=args.demo, then=export)
     if args.coco and saved:
         distinct = len({file.name for file in saved}) == len(saved) and not args.truth
         named = ((f.name if distinct else f, pyncut.Masks.load(path)) for f, path in saved.items())
-        make_folder(args.coco.parent)
+        _check_coco(args.coco, args.truth)  # The name may have gone to an image meanwhile.
         pyncut.write_coco(args.coco, named, truth=args.truth, n_threads=args.threads)
         print(f"Wrote {args.coco}")
     return status
 
 
-def _check_coco(path: Path | None, truth: Path | None) -> None:
-    if truth is not None:
-        if path is None:
-            raise ValueError("--truth gives the image ids for --coco FILE, which is missing")
-        read_coco(truth)
-    if path and path.exists() and (not is_own_coco(path) or (truth and path.samefile(truth))):
+def _check_coco(path: Path, truth: Path | None) -> None:
+    if is_result(path, _ENDINGS):
+        raise FileExistsError(f"{path} is the result of one image; choose another --coco")
+    if path.exists() and (not is_own_coco(path) or (truth and path.samefile(truth))):
         raise FileExistsError(f"{path} is not an earlier result, and would be replaced")

@@ -9,6 +9,7 @@ from pathlib import Path
 from pyncut import datasets
 from pyncut._folders import make_folder
 from pyncut.cli import _options
+from pyncut.cli._proposal_sources import require_photos
 from pyncut.cli._truth import describe_truth
 from pyncut.contours.network import ContourModel
 from pyncut.proposals.ranker import Ranker
@@ -65,6 +66,7 @@ def _run_ranker(args: argparse.Namespace) -> int:
 
     split = args.split or ("train" if len(datasets.object_splits(args.data)) > 1 else None)
     samples = datasets.load_objects(args.data, split, images=args.images)
+    require_photos(samples)
     _prepare_output(args.output, Ranker.load, "a ranker")
     with tqdm(total=100, unit="%", disable=None) as bar:
         ranker = train_ranker(

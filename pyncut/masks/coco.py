@@ -14,7 +14,8 @@ from pyncut._io import PathLike
 from pyncut.masks.collection import Masks
 from pyncut.masks.edges import Shape, as_shape
 
-_OPENING = '{"info": {"description": "Masks written by pyncut"}'
+# JSON writers do not put their first line break here, so a file that one saved again is not ours.
+_OPENING = '{"info": {"description": "Masks written by pyncut"}, "licenses": [], "annotations": [\n'
 
 
 class CocoImage(NamedTuple):
@@ -50,6 +51,20 @@ class CocoFile:
         if len(found) > 1 and likeness(found[-1]) == likeness(found[-2]):
             raise ValueError(f"{self.path} has several images that may be {file_name}")
         return found[-1] if found else None
+
+    def claim(self, name: PathLike, shape: Shape, taken: dict[int | str, PathLike]) -> int | str:
+        """Return the id of a photo, and enter it in `taken`, so that no other photo gets it."""
+        image = self.find(name)
+        if image is None:
+            raise ValueError(f"{self.path} has no image named {name}")
+        if image.shape != shape:
+            raise ValueError(
+                f"{name} has shape {image.shape} in {self.path}, but its masks {shape}"
+            )
+        if image.id in taken:
+            raise ValueError(f"{name} and {taken[image.id]} are one image of {self.path}")
+        taken[image.id] = name
+        return image.id
 
 
 def read_coco(path: PathLike) -> CocoFile:
@@ -104,28 +119,25 @@ def write_coco(
     [{'id': 1, 'file_name': 'a.jpg', 'height': 1, 'width': 2}]
     """
     known = None if truth is None else read_coco(truth)
+    if known and Path(path).exists() and known.path.samefile(path):
+        raise FileExistsError(f"{path} is the truth, and would be replaced")
     category = min(known.category_ids, default=1) if known else 1
-    images: dict[int | str, dict[str, Any]] = {}
+    images: list[dict[str, Any]] = []
+    taken: dict[int | str, PathLike] = {}
     n_written = 0
-    with replacing(path) as temporary, temporary.open("w", encoding="ascii") as file:
-        file.write(f'{_OPENING}, "licenses": [], "annotations": [')
+    with replacing(path) as temporary, temporary.open("w", encoding="ascii", newline="") as file:
+        file.write(_OPENING)
         for name, each in masks.items() if isinstance(masks, Mapping) else masks:
             if not isinstance(each, Masks):
                 raise TypeError(f"the masks of {name} must be Masks, got {type(each).__name__}")
-            number = _id_in(known, name, each.shape) if known else len(images) + 1
-            if number in images:
-                raise ValueError(
-                    f"{name} and {images[number]['file_name']} are one image of {truth}"
-                )
+            number = known.claim(name, each.shape, taken) if known else len(images) + 1
             rows, cols = each.shape
-            images[number] = {"id": number, "file_name": str(name), "height": rows, "width": cols}
+            images.append({"id": number, "file_name": str(name), "height": rows, "width": cols})
             for annotation in each.to_coco(number, category, n_threads=n_threads):
                 n_written += 1
-                file.write(
-                    "," * (n_written > 1) + "\n" + json.dumps({"id": n_written} | annotation)
-                )
+                file.write(",\n" * (n_written > 1) + json.dumps({"id": n_written} | annotation))
         categories = [{"id": category, "name": "object", "supercategory": "object"}]
-        file.write(f'\n], "images": {json.dumps(list(images.values()))}')
+        file.write(f'\n], "images": {json.dumps(images)}')
         file.write(f', "categories": {json.dumps(categories)}}}\n')
 
 
@@ -133,15 +145,6 @@ def is_own_coco(path: PathLike) -> bool:
     """Tell whether `write_coco` made this file. Only its beginning is read."""
     with open(path, "rb") as file:
         return file.read(len(_OPENING)) == _OPENING.encode()
-
-
-def _id_in(truth: CocoFile, name: PathLike, shape: Shape) -> int | str:
-    image = truth.find(name)
-    if image is None:
-        raise ValueError(f"{truth.path} has no image named {name}")
-    if image.shape != shape:
-        raise ValueError(f"{name} has shape {image.shape} in {truth.path}, but its masks {shape}")
-    return image.id
 
 
 def _as_image(entry: Mapping[str, Any]) -> CocoImage:

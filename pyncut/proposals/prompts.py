@@ -20,6 +20,9 @@ _REACHES = np.array([0.04, 0.08, 0.16, 0.32])  # Of the windows at a point, in s
 _SLACK = 0.05  # By which a mask may leave a box, in sides of that box.
 _N_SEEDS = 3  # Along each side of a box.
 _LEAST_FIT = 0.6  # As a share of the best fit to a box.
+# A pixel's centre may lie just between two working pixels. `Masks.resized` then takes the second,
+# and rounding must not give the point the first.
+_CENTRE = 0.5 + 1e-7
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Prompt:
             return None
         spot = corners = None
         if point is not None:
-            spot = (np.floor(_as_numbers(point, "point", "row, col")) + 0.5) / shape
+            spot = (np.floor(_as_numbers(point, "point", "row, col")) + _CENTRE) / shape
             if not ((spot > 0) & (spot < 1)).all():
                 raise ValueError(f"point {point!r} is not (row, col) in an image of shape {shape}")
         if box is not None:
