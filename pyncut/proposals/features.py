@@ -74,8 +74,9 @@ def _tile_cues(mosaic: Mosaic, gradient: Floats) -> Features:
     # How far a colour is from those along the frame, but for the bottom, where objects often are.
     border = opponent(np.vstack([mosaic.colours[:, 0], mosaic.colours[0], mosaic.colours[:, -1]]))
     samples = border[:: -(-len(border) // 48)]
-    distances = colour_distances(opponent(colours), samples)
-    cues["rarity"] = np.sort(distances, axis=1)[:, :5].mean(axis=1)
+    is_first = np.append(True, mosaic.closers >= 0)  # Of its superpixel's tiles.
+    distances = colour_distances(opponent(colours[is_first]), samples)
+    cues["rarity"] = np.sort(distances, axis=1)[:, :5].mean(axis=1)[is_first.cumsum() - 1]
     cues["gradient"] = mosaic.superpixel_means(gradient[..., None])[:, 0]
     cues["depth"] = _depths(mosaic)
     return cues

@@ -102,7 +102,10 @@ def _views(
     sample: ObjectSample, context: _core.Context
 ) -> Iterator[tuple[Features, NDArray[np.float64]]]:
     """Yield the pool's features and best overlaps, for the photo and for its mirror image."""
-    truth = sample.read_truth()
+    try:
+        truth = sample.read_truth()
+    except ValueError as error:
+        raise ValueError(f"photo {sample.name}: {error}") from error
     if not len(truth.objects):
         return
     photo = sample.read_image()
