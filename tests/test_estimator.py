@@ -1,0 +1,154 @@
+import doctest
+import inspect
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import cluster, datasets
+from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from pyncut import SpectralClustering
+
+from helpers import assert_same_regions, clique
+from point_sets import blobs
+
+METHODS = ["kmeans", "discretize", "cluster_qr"]
+
+
+def model(count=3, **options):
+    return SpectralClustering(count, random_state=0, **options)
+
+
+@pytest.mark.filterwarnings("ignore:X is square")
+@parametrize_with_checks(
+    [
+        SpectralClustering(n_init=2),
+        SpectralClustering(affinity="self_tuning", assign_labels="discretize"),
+    ]
+)
+def test_the_conventions_of_scikit_learn(estimator, check):
+    check(estimator)
+
+
+def test_only_the_default_of_gamma_differs():
+    ours, theirs = SpectralClustering(), cluster.SpectralClustering()
+    assert ours.get_params() == theirs.get_params() | {"gamma": None}
+    assert [*inspect.signature(type(ours)).parameters] == [
+        *inspect.signature(type(theirs)).parameters
+    ]
+
+
+def test_importing_pyncut_does_not_import_scikit_learn():
+    code = "import sys, pyncut; sys.exit('sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_example_in_the_docstring_runs():
+    failed, attempted = doctest.testmod(inspect.getmodule(SpectralClustering))
+    assert (failed, attempted) == (0, 3)
+
+
+@pytest.mark.parametrize("method", ["kmeans", "cluster_qr"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"gamma": 0.5},
+        {"affinity": "laplacian", "gamma": 1},
+        {"affinity": "poly", "gamma": 0.1, "degree": 2},
+        {"affinity": "nearest_neighbors"},
+    ],
+)
+def test_it_agrees_with_scikit_learn(options, method):
+    points, _ = datasets.make_blobs(200, centers=[[0, 0], [4, 0], [2, 4]], random_state=0)
+    options = options | {"assign_labels": method}
+    ours = model(**options).fit(points)
+    theirs = cluster.SpectralClustering(3, random_state=0, **options).fit(points)
+    assert type(ours.affinity_matrix_) is type(theirs.affinity_matrix_)
+    assert abs(ours.affinity_matrix_ - theirs.affinity_matrix_).max() < 1e-12
+    assert adjusted_rand_score(ours.labels_, theirs.labels_) > 0.98
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("affinity", ["rbf", "laplacian", "self_tuning", "nearest_neighbors"])
+def test_blobs_in_any_unit(affinity, method):
+    points, truth = blobs()
+    for features in (points, 3 * points, 100 * points, 1e-6 * points + 1e3):
+        labels = model(affinity=affinity, assign_labels=method).fit_predict(features)
+        assert_same_regions(labels, truth)
+
+
+@pytest.mark.parametrize("affinity", ["rbf", "self_tuning"])
+def test_shapes_that_are_not_convex(affinity):
+    for points, truth in [
+        datasets.make_moons(500, noise=0.05, random_state=0),
+        datasets.make_circles(500, noise=0.05, factor=0.5, random_state=0),
+    ]:
+        pipeline = make_pipeline(StandardScaler(), model(2, affinity=affinity))
+        assert_same_regions(pipeline.fit_predict(points), truth)
+
+
+def test_gamma_is_the_one_used_and_ignores_copies():
+    points, truth = (np.repeat(each[:30], 20, axis=0) for each in blobs())
+    fitted = model().fit(points)
+    assert_allclose(fitted.affinity_matrix_, rbf_kernel(points, gamma=fitted.gamma_), atol=1e-10)
+    assert_same_regions(fitted.labels_, truth)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("affinity", ["rbf", "self_tuning"])
+def test_it_finds_the_number_of_clusters(affinity, method):
+    points, truth = blobs()
+    fitted = model("auto", affinity=affinity, assign_labels=method).fit(points)
+    assert fitted.n_clusters_ == 3
+    assert_same_regions(fitted.labels_, truth)
+
+
+@pytest.mark.parametrize(
+    ("affinity", "prepare"),
+    [
+        ("rbf", lambda rows, _: rows),
+        ("rbf", lambda rows, _: sparse.csr_array(rows)),
+        ("self_tuning", lambda rows, _: rows),
+        ("chi2", lambda rows, _: rows + 3),
+        (lambda a, b: np.exp(-np.abs(a - b).sum()), lambda rows, _: rows),
+        ("precomputed", rbf_kernel),
+        ("precomputed_nearest_neighbors", euclidean_distances),
+    ],
+)
+def test_predict_labels_old_and_new_samples(affinity, prepare):
+    points, truth = blobs()
+    old, new = points[:60], points[60:150]
+    fitted = model(affinity=affinity).fit(prepare(old, old))
+    assert_array_equal(fitted.predict(prepare(old, old)), fitted.labels_)
+    assert_same_regions(np.append(fitted.labels_, fitted.predict(prepare(new, old))), truth[:150])
+
+
+def test_warnings_name_their_cause():
+    graph = sparse.block_diag([clique(4)] * 3)
+    with pytest.warns(UserWarning, match="3 components for 2 clusters"):
+        model(2, affinity="precomputed").fit(graph)
+    with pytest.warns(UserWarning, match="not symmetric"):
+        labels = model(affinity="precomputed").fit_predict(sparse.triu(graph))
+    assert_same_regions(labels, np.arange(12) // 4)
+
+
+@pytest.mark.parametrize(
+    ("options", "samples", "error", "message"),
+    [
+        ({"count": 9}, np.eye(5, 2), ValueError, "n_clusters is 9.* 5"),
+        ({"affinity": "precomputed"}, np.eye(5, 2), ValueError, "square"),
+        ({"affinity": "nearest_neighbors"}, np.eye(5, 2), ValueError, "n_neighbors is 10"),
+        ({"affinity": "nearest"}, np.eye(5, 2), ValueError, "affinity"),
+        ({}, np.zeros((2 * 10**6, 1)), MemoryError, "self_tuning"),
+    ],
+)
+def test_bad_input(options, samples, error, message):
+    with pytest.raises(error, match=message):
+        model(**options).fit(samples)
