@@ -130,6 +130,33 @@ def test_predict_labels_old_and_new_samples(affinity, prepare):
     assert_same_regions(np.append(fitted.labels_, fitted.predict(prepare(new, old))), truth[:150])
 
 
+@pytest.mark.parametrize("affinity", ["rbf", "self_tuning"])
+def test_constraints_choose_which_blobs_go_together(affinity):
+    points, truth = blobs()
+    for other, alone in [(1, 2), (2, 1)]:
+        labels = model(2, affinity=affinity).fit_predict(
+            points, must_link=[(0, other)], cannot_link=[(0, alone)]
+        )
+        assert_same_regions(labels, truth == alone)
+
+
+def test_seeds_name_the_clusters_of_old_and_new_samples():
+    points, truth = blobs()
+    names, seeds = np.array([7, 2, 40]), np.full(200, -1)
+    seeds[:3] = names
+    fitted = model("auto").fit(points[:200], seeds=seeds)
+    assert_array_equal(np.append(fitted.labels_, fitted.predict(points[200:])), names[truth])
+    with pytest.raises(ValueError, match=r"0.* 2"):
+        model().fit(points, must_link=[(0, 1), (1, 2)], cannot_link=[(0, 2)])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_negative_affinities_repel(method):
+    signs = np.where(np.arange(20) % 3, 1.0, -1.0)
+    fitted = model(2, affinity="precomputed", assign_labels=method).fit(np.outer(signs, signs))
+    assert_same_regions(fitted.labels_, signs > 0)
+
+
 def test_warnings_name_their_cause():
     graph = sparse.block_diag([clique(4)] * 3)
     with pytest.warns(UserWarning, match="3 components for 2 clusters"):

@@ -69,8 +69,8 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     eigen_tol : float or "auto"
         The `tol` of `spectral_embedding`, held between 1e-10 and that call's default.
     assign_labels : {"kmeans", "discretize", "cluster_qr"}
-        "discretize" is `normalized_cut`, which also lowers the true objective. Constraints always
-        use it.
+        "discretize" is `normalized_cut`, which also lowers the true objective. Constraints and
+        negative affinities always use it.
     degree, coef0 : float
         Of the polynomial and sigmoid kernels.
     kernel_params : dict, optional
@@ -279,7 +279,9 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             "rng": state.randint(2**31 - 1),
             "n_threads": self._n_threads(),
         }
-        method = "discretize" if constraints else self.assign_labels
+        # Only the true objective knows of constraints, and of vectors that repulsion leaves idle.
+        is_guided = bool(constraints) or graph.data.min(initial=0) < 0
+        method = "discretize" if is_guided else self.assign_labels
         if self.verbose:
             print(f"Computing label assignment using {method}")
         embedding = None
@@ -298,7 +300,7 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             )
         elif method == "cluster_qr":
             labels = _pivoted_labels(embedding.vectors[:, :count])
-        if not constraints and embedding.values[count - 1] == 0:
+        if not is_guided and embedding.values[count - 1] == 0:
             _warn_of_components(graph, count)
         return labels.astype(np.int32, copy=False), count
 
