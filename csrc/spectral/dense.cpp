@@ -122,6 +122,34 @@ Matrix<double> transposed(MatrixView<const double> matrix) {
     return result;
 }
 
+// Newton-Schulz steps, X (3 - X'X) / 2, which are all products and so far quicker than a
+// decomposition. Each multiplies a small singular value by 1.5, and squares the error of one
+// near 1.
+Matrix<double> polar_factor(Matrix<double> matrix, const Context& context) {
+    const Index n = matrix.n_rows;
+    const auto norm_bound = [n](const Matrix<double>& symmetric) {
+        double bound = 1e-300;
+        for (Index i = 0; i < n; ++i) {
+            bound = std::max(bound,
+                             std::transform_reduce(symmetric[i], symmetric[i] + n, 0.0, std::plus{},
+                                                   [](double x) { return std::abs(x); }));
+        }
+        return bound;
+    };
+    for (int step = 0; step < 40; ++step) {
+        Matrix<double> gram = product(transposed(matrix), matrix, context);
+        // The first step also scales the singular values to at most sqrt(2), which it maps below 1.
+        const double square = step == 0 ? 2 / norm_bound(gram) : 1, scale = std::sqrt(square);
+        double shortfall = 0.0;
+        for (Index i = 0; i < n; ++i) shortfall += gram[i][i] > 0 ? 1 - gram[i][i] : 0;
+        for (double& entry : gram.flat()) entry *= -0.5 * square * scale;
+        for (Index i = 0; i < n; ++i) gram[i][i] += 1.5 * scale;
+        matrix = product(matrix, gram, context);
+        if (step > 0 && shortfall < 1e-3) break;
+    }
+    return matrix;
+}
+
 Orthonormalizer orthonormalizer(MatrixView<const double> gram, double threshold,
                                 const Context& context) {
     const Index n = gram.n_rows;

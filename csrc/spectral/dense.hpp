@@ -32,6 +32,10 @@ Matrix<double> product(MatrixView<const double> a, MatrixView<const double> b,
                        const Context& context);
 Matrix<double> transposed(MatrixView<const double> matrix);
 
+/// The orthogonal matrix nearest to a square one, good to about 1e-6. Rows and columns of zeros
+/// stay zero.
+Matrix<double> polar_factor(Matrix<double> matrix, const Context& context);
+
 /// Gram-Schmidt on vectors known only by the upper triangle of their Gram matrix. Row i of the
 /// result combines them into the i-th orthonormal vector; `rank` rows are used, and the rest are
 /// zero. A vector is dropped if using it would magnify the Gram matrix's rounding errors by more

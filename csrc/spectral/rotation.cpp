@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "spectral/dense.hpp"
 #include "spectral/tall.hpp"
@@ -12,8 +13,6 @@
 namespace pyncut {
 namespace {
 
-constexpr Index n_starts = 8;
-
 /// Unit rows, padded with zeros.
 struct Points {
     Matrix<float> rows;
@@ -22,7 +21,12 @@ struct Points {
     Index size() const { return rows.n_rows; }
     Index width() const { return rows.n_cols; }
     float dot(Index a, Index b) const {
-        return std::inner_product(rows[a], rows[a] + n_classes, rows[b], 0.0f);
+        float sums[simd_padding] = {};
+        for (Index first = 0; first < width(); first += simd_padding) {
+            for (Index c = 0; c < simd_padding; ++c)
+                sums[c] += rows[a][first + c] * rows[b][first + c];
+        }
+        return std::reduce(sums, sums + simd_padding);
     }
 };
 
@@ -89,6 +93,20 @@ void fill_empty_classes(const std::vector<float>& scores, Index n_classes,
     }
 }
 
+/// The largest value of a padded row, and its first place. It has no branch to mispredict.
+std::pair<float, Node> first_maximum(const float* row, Index width) {
+    float tops[simd_padding];
+    std::copy_n(row, simd_padding, tops);
+    for (Index first = simd_padding; first < width; first += simd_padding) {
+        for (Index c = 0; c < simd_padding; ++c) tops[c] = std::max(tops[c], row[first + c]);
+    }
+    const float top = std::reduce(tops, tops + simd_padding, tops[0],
+                                  [](float a, float b) { return std::max(a, b); });
+    Node place = 0;
+    for (auto c = static_cast<Node>(width); c-- > 0;) place = row[c] == top ? c : place;
+    return {top, place};
+}
+
 void assign(const Points& points, Fit& fit, const Context& context) {
     fit.labels.resize(points.size());
     std::vector<float> best(points.size());
@@ -96,17 +114,16 @@ void assign(const Points& points, Fit& fit, const Context& context) {
         const Matrix<float> scores(end - begin, points.width());
         combine<float>(points.rows.rows(begin, end), fit.rotation.data, scores, false);
         for (Index i = begin; i < end; ++i) {
-            const float* row = scores[i - begin];
-            const float* top = std::max_element(row, row + points.n_classes);
-            fit.labels[i] = static_cast<Node>(top - row);
-            best[i] = *top;
+            float* row = scores[i - begin];
+            std::fill(row + points.n_classes, row + points.width(), -HUGE_VALF);
+            std::tie(best[i], fit.labels[i]) = first_maximum(row, points.width());
         }
     });
     fit.agreement = std::accumulate(best.begin(), best.end(), 0.0);
     fill_empty_classes(best, points.n_classes, fit.labels);
 }
 
-/// The rotation nearest to the classes' sums A, which is the polar factor `(A'A)^-1/2 A'`.
+/// The rotation nearest to the classes' sums A, which is the polar factor of A'.
 void align(const Points& points, Fit& fit, const Context& context) {
     const Index width = points.width();
     auto totals = parallel_sum(points.size(), 4096, width * width, context,
@@ -116,18 +133,7 @@ void align(const Points& points, Fit& fit, const Context& context) {
                                            sums[fit.labels[i] * width + c] += points.rows[i][c];
                                    }
                                });
-    const MatrixView<double> sums{totals.data(), width, width};
-    const auto columns = transposed(sums);
-    const auto [values, found] = symmetric_eigen(product(columns, sums, context), points.n_classes,
-                                                 points.n_classes, context);
-    const Matrix<double> vectors(width, width, 0.0);
-    std::ranges::copy(found.flat(), vectors.data);
-    const Matrix<double> scaled = transposed(vectors);
-    for (Index k = 0; k < points.n_classes; ++k) {
-        const double scale = values[k] > 1e-14 * values.back() ? 1 / std::sqrt(values[k]) : 0.0;
-        for (Index i = 0; i < width; ++i) scaled[i][k] *= scale;
-    }
-    std::ranges::copy(product(product(scaled, vectors, context), columns, context).flat(),
+    std::ranges::copy(polar_factor(transposed({totals.data(), width, width}), context).flat(),
                       fit.rotation.data);
 }
 
@@ -149,6 +155,8 @@ std::vector<std::vector<Node>> rotate_to_labels(MatrixView<const double> vectors
                                                 const Context& context) {
     const Points points = unit_rows(vectors, n_classes, context);
     const Points sample = sample_of(points, seed, context);
+    // With many classes of few nodes, the starts take most of a cut's time, and differ little.
+    const Index n_starts = n_classes > 24 && points.size() < 64 * n_classes ? 4 : 8;
     std::vector<Fit> fits(n_starts);
     parallel_for(n_starts, 1, context, [&](Index start, Index) {
         Fit& fit = fits[start];
