@@ -1,10 +1,13 @@
 #include "graphs/structure.hpp"
 
+#include <atomic>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "support/disjoint_sets.hpp"
 #include "support/parallel.hpp"
+#include "support/random.hpp"
 
 namespace pyncut {
 namespace {
@@ -119,8 +122,11 @@ Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context, bool is
         return {Flaw::bad_index};
     }
     const Weight least = is_signed ? std::numeric_limits<Weight>::lowest() : 0;
+    // Each entry adds a hash that an equal mirror entry takes away again.
+    std::atomic<std::uint64_t> imbalance = 0;
     const Flaw flaw = first_flaw(n, node_grain(graph), context, [&](Index begin, Index end) {
         Flaw found;
+        std::uint64_t sum = 0;
         for (Index row = begin; row < end; ++row) {
             for (Index link = starts[row], last = -1; link < starts[row + 1]; ++link) {
                 const Index col = neighbours[link];
@@ -133,11 +139,15 @@ Flaw find_flaw(const SparseGraph<Weight>& graph, const Context& context, bool is
                     if (!found.kind) found = {kind, row, col};
                 }
                 last = col;
+                const auto pair = random_bits(0, (row + col) << 31 | std::abs(row - col));
+                sum +=
+                    (col - row) * random_bits(pair, std::bit_cast<std::uint64_t>(double{weight}));
             }
         }
+        imbalance += sum;
         return found;
     });
-    if (flaw.kind) return flaw;
+    if (flaw.kind || imbalance == 0) return flaw;
 
     // As the rows ascend, so do the places of their mirror entries, so one cursor per row finds
     // them all. Mirror entries may differ by the rounding of a weight computed in float.
