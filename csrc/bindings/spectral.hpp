@@ -10,6 +10,7 @@ namespace pyncut::bindings {
 void load_lapack();
 
 inline Solver solver_named(const std::string& name) {
+    if (name == "auto") return Solver::automatic;
     return name == "lanczos" ? Solver::lanczos : Solver::multilevel;
 }
 

@@ -6,6 +6,15 @@
 
 namespace pyncut {
 
+/// A value is off by at most its residual, and by at most residual^2 / gap, where the gap reaches
+/// to the spectrum outside the block. The guess `edge` stands for that; being an
+/// overestimate, it gets only half the credit.
+template <class Real>
+double error_from_gap(const Eigenpairs<Real>& pairs, Index i, double edge) {
+    const double residual = pairs.residuals[i], gap = (edge - pairs.values[i]) / 2;
+    return std::isfinite(gap) && gap > residual ? residual * residual / gap : residual;
+}
+
 /// Decides when an iteration ends, and reports its progress.
 template <class Real>
 class Convergence {

@@ -7,7 +7,8 @@
 
 namespace pyncut {
 
-enum class Solver { lanczos, multilevel };
+/// `automatic` is `multilevel`, but for a plain graph that expands.
+enum class Solver { lanczos, multilevel, automatic };
 
 struct Spectrum {
     std::vector<double> values, residuals;

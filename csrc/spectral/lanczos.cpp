@@ -2,70 +2,15 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "spectral/convergence.hpp"
-#include "spectral/projector.hpp"
-#include "spectral/tall.hpp"
-#include "support/parallel.hpp"
+#include "spectral/filter.hpp"
 #include "support/simd.hpp"
 
 namespace pyncut {
 namespace {
 
 constexpr Index n_steps = 3;  // Between restarts.
-
-/// A Chebyshev polynomial in `M^-1 L` that is small on [low, high] and grows below it.
-struct Filter {
-    double low, high;
-    Index degree;
-
-    /// Damps what lies well above the block's values, and lifts the lowest of them by a bounded
-    /// factor, so that they do not drown the others. No value is expected below `origin`.
-    static Filter above(const std::vector<double>& values, double origin, double high,
-                        Index max_degree) {
-        const double edge = std::min(values.back(), 0.9 * high);
-        const double low =
-            std::min(origin + (1.5 * (edge - origin) + 1e-12 * high), std::midpoint(edge, high));
-        const double growth =
-            std::acosh((high + low - 2 * std::min(values[0], edge)) / (high - low));
-        const double degree = std::min(std::ceil(4.0 / growth), double(max_degree));
-        return {low, high, std::max<Index>(1, static_cast<Index>(degree))};
-    }
-
-    /// Sets `to.x` to the polynomial of `from.x`, by the three-term recurrence. `from.lx` must be
-    /// known, and `to.lx` is scratch.
-    template <class Real>
-    void apply(const Problem& problem, const Block<Real>& from, Block<Real>& to,
-               const Context& context) const {
-        const auto mass = problem.mass();
-        const Index width = from.width();
-        const double half = (high - low) / 2;
-        // With t = 1 - (A - low) / half, T(k+1) = 2 t T(k) - T(k-1); the small term is kept apart.
-        for (Index k = 0; k < degree; ++k) {
-            const MatrixView<const Real> current = k == 0 ? from.x : to.x;
-            const MatrixView<const Real> previous = k <= 1 ? from.x : to.lx;
-            const double factor = (k == 0 ? 1 : 2) / half;
-            parallel_for(problem.size(), run_length, context, [&](Index begin, Index end) {
-                const Matrix<Real> run(end - begin, width);
-                if (k > 0) problem.multiply(current, begin, run);
-                const auto shift = Real(factor * low);
-                for (Index i = begin; i < end; ++i) {
-                    const Real *x = current[i], *old = previous[i];
-                    const Real* lx = k > 0 ? run[i - begin] : from.lx[i];
-                    const auto divisor = Real(mass[i] / factor);
-                    Real* next = to.lx[i];
-#pragma GCC ivdep
-                    for (Index c = 0; c < width; ++c) {
-                        next[c] = x[c] + ((x[c] - old[c]) + (shift * x[c] - lx[c] / divisor));
-                    }
-                }
-            });
-            std::swap(to.x, to.lx);
-            if (problem.projector()) problem.projector()->project<Real>(to.x, context);
-        }
-    }
-};
 
 template <class Real>
 Eigenpairs<Real> exact_pairs(const Problem& problem, Block<double>& best,
@@ -137,7 +82,8 @@ bool is_small(const Problem& problem, Index n_wanted) {
 }
 
 template <class Real>
-Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Context& context) {
+Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Context& context,
+                         Eigenpairs<Real> start) {
     const Index n = problem.size(), width = block_width(target.n_wanted);
     if (is_small(problem, target.n_wanted)) {
         const bool mostly_fixed = problem.projector() && problem.n_constraints() > n / 2 + 128;
@@ -146,21 +92,18 @@ Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Con
     }
 
     const Subspace<Real> subspace(problem, context);
-    Eigenpairs<Real> pairs{Block<Real>(n, width), {}, {}, 1};
+    Eigenpairs<Real> pairs = std::move(start);
+    const bool is_fresh = pairs.values.empty();
+    if (is_fresh) {
+        pairs = {Block<Real>(n, width), {}, {}, 1};
+        subspace.randomize(pairs.vectors.x, target.seed);
+        pairs.values = subspace.extract({&pairs.vectors}, pairs.vectors);
+    }
     std::array<Block<Real>, n_steps> krylov;
     for (auto& block : krylov) block = Block<Real>(n, width);
-    subspace.randomize(pairs.vectors.x, target.seed);
-    pairs.values = subspace.extract({&pairs.vectors}, pairs.vectors);
 
-    // A value is off by at most its residual, and by at most residual^2 / gap, where the gap
-    // reaches to the spectrum outside the block. The last spare value stands for that edge; being
-    // an overestimate, it gets only half the credit.
-    const auto error = [&](Index i) {
-        const double residual = pairs.residuals[i],
-                     gap = (pairs.values.back() - pairs.values[i]) / 2;
-        return std::isfinite(gap) && gap > residual ? residual * residual / gap : residual;
-    };
-    Convergence<Real> convergence(problem, target, 2, 3, context);
+    const auto error = [&](Index i) { return error_from_gap(pairs, i, pairs.values.back()); };
+    Convergence<Real> convergence(problem, target, is_fresh ? 2 : 1, 3, context);
     while (true) {
         subspace.measure(pairs);
         const Index max_degree =
@@ -187,7 +130,9 @@ Eigenpairs<Real> lanczos(const Problem& problem, const Target& target, const Con
     }
 }
 
-template Eigenpairs<float> lanczos(const Problem&, const Target&, const Context&);
-template Eigenpairs<double> lanczos(const Problem&, const Target&, const Context&);
+template Eigenpairs<float> lanczos(const Problem&, const Target&, const Context&,
+                                   Eigenpairs<float>);
+template Eigenpairs<double> lanczos(const Problem&, const Target&, const Context&,
+                                    Eigenpairs<double>);
 
 }  // namespace pyncut

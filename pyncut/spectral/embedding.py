@@ -105,8 +105,8 @@ def spectral_embedding(
         weakly linked nodes from forming classes of their own.
     solver : {"auto", "lanczos", "multilevel"}
         Restarted block Lanczos suits any graph. The multilevel solver is far quicker on images,
-        meshes and other graphs with small eigenvalues, and hands the rest to Lanczos; it is what
-        "auto" chooses.
+        meshes and other graphs with small eigenvalues, and hands the rest to Lanczos. "auto"
+        chooses it, but first tries plain filtering on networks and other graphs of high dimension.
     tol : float
         Each value is within ``tol * abs(value) + 1e-12`` of the truth, and each residual is below
         `tol` too, where rounding allows. Below 1e-4 the work is done in double precision.
