@@ -1,5 +1,7 @@
 """The default solver on graphs of high dimension, where it does without coarse levels."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -59,6 +61,14 @@ def test_clear_communities_take_fewer_products_at_any_thread_count():
 def test_a_graph_too_large_for_the_cache(simd):
     labels = normalized_cut(communities(80_000, 40, 0.1), 40).labels
     assert_same_regions(labels, np.arange(80_000) % 40, share=0.99)
+
+
+def test_vectors_that_are_not_finite_are_refused():
+    graph = communities(600, 3, 0.1)
+    embedding = spectral_embedding(graph, 3)
+    spoiled = dataclasses.replace(embedding, vectors=embedding.vectors * [1, np.nan, 1])
+    with pytest.raises(ValueError, match="finite"):
+        normalized_cut(graph, 3, embedding=spoiled)
 
 
 def test_asymmetries_that_cancel_are_found():

@@ -128,7 +128,7 @@ Matrix<double> transposed(MatrixView<const double> matrix) {
 Matrix<double> polar_factor(Matrix<double> matrix, const Context& context) {
     const Index n = matrix.n_rows;
     const auto norm_bound = [n](const Matrix<double>& symmetric) {
-        double bound = 1e-300;
+        double bound = 1e-100;
         for (Index i = 0; i < n; ++i) {
             bound = std::max(bound,
                              std::transform_reduce(symmetric[i], symmetric[i] + n, 0.0, std::plus{},

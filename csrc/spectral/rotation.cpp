@@ -120,6 +120,7 @@ void assign(const Points& points, Fit& fit, const Context& context) {
         }
     });
     fit.agreement = std::accumulate(best.begin(), best.end(), 0.0);
+    require(std::isfinite(fit.agreement), "the embedding's vectors must be finite");
     fill_empty_classes(best, points.n_classes, fit.labels);
 }
 
