@@ -11,6 +11,7 @@ import itertools
 import multiprocessing
 import warnings
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,10 +22,11 @@ from scipy import sparse
 from sklearn.cluster import k_means
 from sklearn.cluster._spectral import cluster_qr, discretize
 from sklearn.manifold import spectral_embedding
+from sklearn.neighbors import kneighbors_graph
 
 import pyncut
 
-from suite.graph_problems import KINDS
+from suite.graph_problems import KINDS, points
 from trials import log, timed
 
 SOLVERS = ("amg", "lobpcg", "arpack")
@@ -112,6 +114,15 @@ def compare(graph: sparse.csr_array, count: int, solvers: list[str], cap: float)
     return [*times, peer.method, f"{peer.milliseconds / time:.1f}", f"{ncut:.5g}", f"{best:.5g}"]
 
 
+def compare_neighbours() -> None:
+    print("| Rows | Dimensions | pyncut, ms | Peer, ms | Ratio |\n|--:|--:|--:|--:|--:|")
+    for n, dims in [(1_000_000, 2), (50_000, 50), (10_000, 384)]:
+        rows = points(n, dims, 8)
+        time, _ = timed(partial(pyncut.feature_affinity, rows))
+        peer, _ = timed(partial(kneighbors_graph, rows, 10, mode="distance", n_jobs=-1))
+        print(f"| {n:,} | {dims} | {time:,.0f} | {peer:,.0f} | {peer / time:.1f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
@@ -120,7 +131,10 @@ def main() -> None:
     parser.add_argument("--solvers", nargs="+", choices=SOLVERS, default=list(SOLVERS))
     parser.add_argument("--cap", type=float, default=60, help="seconds for each eigensolver")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the graphs between runs")
+    parser.add_argument("--neighbours", action="store_true", help="time feature_affinity instead")
     args = parser.parse_args()
+    if args.neighbours:
+        return compare_neighbours()
 
     pyncut.normalized_cut(KINDS["mesh"](1000, 2), 2)  # The first call imports LAPACK.
     print(
