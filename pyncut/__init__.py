@@ -1,6 +1,7 @@
 """Perceptual grouping: contours, normalized and minimum cuts, and region hierarchies."""
 
 import pkgutil
+from typing import TYPE_CHECKING
 
 # Python started in a clone finds this source folder first, and it holds no compiled core. The
 # installed package has one.
@@ -13,6 +14,7 @@ from pyncut.contours.network import ContourModel
 from pyncut.flow.cut import Cut, min_cut
 from pyncut.flow.parametric import NestedCuts, parametric_min_cut
 from pyncut.graphs.affinity import contrast_affinity, intervening_contour_affinity
+from pyncut.graphs.features import feature_affinity
 from pyncut.graphs.grid import GridGraph, grid_graph
 from pyncut.graphs.parts import part_graphs
 from pyncut.graphs.relations import depth_relations, junction_relations
@@ -40,11 +42,13 @@ __all__ = [
     "Partition",
     "Ranker",
     "Segmenter",
+    "SpectralClustering",
     "contrast_affinity",
     "datasets",
     "depth_cut",
     "depth_relations",
     "detect_contours",
+    "feature_affinity",
     "grid_graph",
     "intervening_contour_affinity",
     "joint_cut",
@@ -63,3 +67,17 @@ __all__ = [
     "spectral_embedding",
     "write_coco",
 ]
+
+if TYPE_CHECKING:
+    from pyncut.spectral.estimator import SpectralClustering
+else:
+
+    def __getattr__(name):
+        if name == "SpectralClustering":  # It imports scikit-learn, which takes half a second.
+            from pyncut.spectral.estimator import SpectralClustering
+
+            return SpectralClustering
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -82,5 +82,6 @@ void bind_regions(py::module_& module);
 void bind_proposals(py::module_& module);
 void bind_metrics(py::module_& module);
 void bind_masks(py::module_& module);
+void bind_neighbours(py::module_& module);
 
 }  // namespace pyncut::bindings

@@ -13,4 +13,5 @@ PYBIND11_MODULE(_core, module) {
     bind_proposals(module);
     bind_metrics(module);
     bind_masks(module);
+    bind_neighbours(module);
 }
