@@ -94,10 +94,12 @@ def half_shifted(array: NDArray[np.float32], step: int) -> NDArray[np.float32]:
     return array
 
 
-def fill_from_nearest(array: NDArray[_T], known: NDArray[np.bool_]) -> NDArray[_T]:
+def fill_from_nearest(
+    array: NDArray[_T], known: NDArray[np.bool_], pitch: NDArray[np.float64] | None = None
+) -> NDArray[_T]:
     """Give each place that is not `known` the value of the nearest that is."""
     from scipy.ndimage import distance_transform_edt
 
-    nearest = distance_transform_edt(~known, return_distances=False, return_indices=True)
+    nearest = distance_transform_edt(~known, pitch, return_distances=False, return_indices=True)
     filled: NDArray[_T] = array[tuple(nearest)]
     return filled

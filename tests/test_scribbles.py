@@ -100,6 +100,26 @@ def test_seeds_outside_the_mask_are_ignored_and_bare_pieces_join_the_nearest(max
     assert_array_equal(labels, (QUADRANTS + 1) * mask)
 
 
+@pytest.mark.parametrize("max_pixels", [None, 50**2])
+def test_a_label_does_not_cross_a_gap_in_the_mask_to_a_seeded_piece(max_pixels):
+    sides = np.tile(np.repeat([2**31 - 1, 0, 2], [101, 1, 98]), (200, 1))
+    seeds = np.zeros_like(sides)
+    seeds[5, 5], seeds[195, 195] = sides[0, [0, -1]]
+    labels = segment(np.ones(sides.shape), seeds=seeds, mask=sides > 0, max_pixels=max_pixels)
+    assert_array_equal(labels, sides)
+
+
+@pytest.mark.parametrize(("spacing", "expected"), [((1, 1), 2), ((10, 1), 1)])
+def test_spacing_decides_which_piece_of_a_mask_is_nearest(spacing, expected):
+    seeds = np.zeros((40, 40), int)
+    seeds[:6, 20:26], seeds[10:16, :6] = 1, 2
+    mask = seeds > 0
+    mask[0, 0] = True
+    segmenter = Segmenter(np.ones(mask.shape), mask=mask, spacing=spacing)
+    for labels in (segmenter.segment(seeds=seeds), segmenter.segment(2)):
+        assert labels[0, 0] == labels[seeds == expected][0]
+
+
 def test_degenerate_images():
     assert segment([[5]], seeds=[[3]]).tolist() == [[3]]
     assert segment([[0, 0, 0, 1, 1, 1]], seeds=[[7, 0, 0, 0, 0, 2]]).tolist() == [[7] * 3 + [2] * 3]

@@ -46,9 +46,8 @@ class Cuts:
         self, scene: Scene, included: NDArray[np.bool_], thin: Thin | None, seed: int
     ) -> None:
         self._scene, self._included, self._thin, self._seed = scene, included, thin, seed
-        self._solutions: list[
-            _Solution
-        ] = []  # None is dropped, so a count never changes its answer.
+        # All are kept, so that a count never changes its answer.
+        self._solutions: list[_Solution] = []
 
     def segment(self, count: int | None, context: _core.Context) -> NDArray[np.int32]:
         """Return labels from 1 on the image's grid, and 0 outside the mask."""
@@ -85,7 +84,9 @@ class Cuts:
         merges = merge_along(regions, boundaries, cues, context, speck_area)
         labels = np.append(merges.groups(count or _natural_count(merges)), np.int32(-1))[regions]
         if (solved != included).any():
-            labels = np.where(included, fill_from_nearest(labels, solved), np.int32(-1))
+            labels = np.where(
+                included, fill_from_nearest(labels, solved, scene.pitch), np.int32(-1)
+            )
         labels = _snapped(scene, labels, context)
         labels += 1
         return labels

@@ -105,9 +105,8 @@ class Patches:
         clear = self.scene.contours[at] <= self.rims[self.regions[at]]
         if self.scene.thin is not None:
             clear |= self.scene.thin[at]
-        clear |= (np.bincount(seeds.labels, clear) == 0)[
-            seeds.labels
-        ]  # Unless a label has no others.
+        has_no_others = np.bincount(seeds.labels, clear) == 0
+        clear |= has_no_others[seeds.labels]
         return seeds._replace(places=seeds.places[clear], labels=seeds.labels[clear])
 
 

@@ -32,7 +32,8 @@ def spread_scribbles(patches: Patches, seeds: Seeds, context: _core.Context) -> 
     chosen = _choose(patches, pinned, len(seeds.values), context.stage(0, 0.8))
     labels = np.append(chosen, np.int32(-1))[patches.regions]
     if (chosen < 0).any():  # Pieces of the mask that hold no seed.
-        labels = np.where(patches.regions < 0, labels, fill_from_nearest(labels, labels >= 0))
+        nearest = fill_from_nearest(labels, labels >= 0, scene.pitch)
+        labels = np.where(patches.regions < 0, labels, nearest)
 
     # Snapping drops specks but no whole region, so that each piece of a label must be one.
     pieces = _core.connected_pieces(labels, context)
@@ -40,7 +41,24 @@ def spread_scribbles(patches: Patches, seeds: Seeds, context: _core.Context) -> 
     values[pieces] = np.append(seeds.values, np.int32(0))[labels]
     result = values[scene.snap(scene.settle(pieces, context, _SPECK_AREA), context, _SPECK_AREA)]
     result.flat[seeds.places] = seeds.values[seeds.labels]
+    if scene.image.mask is not None:
+        _undo_leaks(result, scene.image.mask, seeds, context)
     return result
+
+
+def _undo_leaks(
+    result: NDArray[np.int32], mask: NDArray[np.bool_], seeds: Seeds, context: _core.Context
+) -> None:
+    """Keep each seeded piece of a mask to its own labels: a cell may bridge the gap to the next."""
+    pieces = _core.connected_pieces(mask.astype(np.int32) - 1, context)
+    owners, values = pieces.flat[seeds.places], result.flat[seeds.places]
+    if (owners == owners[0]).all():
+        return
+    nearest = _core.spread_seeds(pieces, seeds.places, values, context)
+    seeded = nearest > 0
+    held = pieces[seeded].astype(np.int64) << 31 | result[seeded]
+    own = np.isin(held, np.unique(owners.astype(np.int64) << 31 | values))
+    result[seeded] = np.where(own, result[seeded], nearest[seeded])
 
 
 def _choose(
