@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from pyncut._io import read_image
 from pyncut._label_files import read_label_png
 
 _SAME_INK = 0.18  # Of the range, in each channel: what smoothing or JPEG may do to a stroke's core.
+_SPECK_AREA = 30  # A tone with a smaller core, or a stroke as small, may be an artefact.
+_DOT_AREA = 12  # Of a round brush, 4 pixels wide.
+_LOSSY = {".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".avif"}
 
 
 def read_scribbles(path: Path) -> NDArray[Any]:
@@ -20,37 +24,59 @@ def read_scribbles(path: Path) -> NDArray[Any]:
     Grey values and palette indices are kept. Colours are numbered from 1: red, green, blue.
     """
     pixels = read_image(path)
-    if pixels.dtype not in (np.uint8, np.uint16):
-        return pixels
+    seeds = _labels(path, np.atleast_3d(pixels)) if pixels.dtype in ("u1", "u2") else pixels
+    if not seeds.any():
+        raise ValueError(f"{path}: no scribbles found; soft strokes must be 4 pixels wide")
+    if seeds.all() or ((seeds != 0).mean() > 0.5 and (np.diff(seeds) != 0).mean() > 0.25):
+        raise _not_scribbles(path)
+    return seeds
+
+
+def _not_scribbles(path: Path) -> ValueError:
+    return ValueError(
+        f"{path}: this looks like a picture, not like scribbles; save the strokes alone, "
+        "on a transparent, black or white ground"
+    )
+
+
+def _labels(path: Path, pixels: NDArray[Any]) -> NDArray[np.int32]:
     top = np.iinfo(pixels.dtype).max
-    pixels = np.atleast_3d(pixels)
+    tolerance = _SAME_INK * top
     colours, alpha = pixels[..., :3], pixels[..., 3:]
     is_grey = (colours == colours[..., :1]).all()
     stored = read_label_png(path)
 
     # How much ink each pixel has.
     transparent = alpha.size > 0 and alpha.min() == 0
-    on_white = not transparent and not is_grey and (colours.min(axis=2) >= 0.95 * top).mean() > 0.5
-    ink = alpha[..., 0] if transparent else (top - colours if on_white else colours).max(axis=2)
-    at = np.nonzero(ink)
+    pale = colours.min(axis=2) >= 0.95 * top
+    on_white = not transparent and pale.mean() > 0.5
     if transparent:
+        ink = alpha[..., 0]
+    else:
+        ink = np.where(pale, 0, top - colours.min(axis=2)) if on_white else colours.max(axis=2)
+    at = np.nonzero(ink)
+    if is_lossy := path.suffix.lower() in _LOSSY:
+        is_soft = True
+    elif transparent:
         is_soft = len(np.unique(ink[at])) > 2
     else:  # A colour that is always beside a stronger one is the fringe of a stroke.
         on_crest = ink[at] == _around(ink, at).max(axis=0)
-        is_soft = len(np.unique(stored[at])) > 2 * len(np.unique(stored[at][on_crest]))
+        fringed = len(np.unique(stored[at])) > 2 * len(np.unique(stored[at][on_crest]))
+        is_soft = fringed and ink.max() > tolerance
 
     if not is_soft and (stored == 0).any():
         zero_is_ground = (stored == 0).mean() > 0.5 or not ink[stored == 0].any()
         if zero_is_ground:
             return np.where(ink > 0, stored, 0) if transparent else stored
     if is_soft:
-        solid = ink > ink.max() / 2 if transparent else ink > _SAME_INK * top
+        solid = _opaque_parts(ink) if transparent else ink > tolerance
         if not transparent and solid.mean() > 0.5:
-            raise ValueError(
-                f"{path}: this looks like a picture, not like scribbles; save the strokes alone, "
-                "on a transparent, black or white ground"
-            )
-        at, found = _cores(colours, solid, transparent, _SAME_INK * top)
+            raise _not_scribbles(path)
+        at, found = _cores(path, colours, solid, transparent, tolerance)
+        if is_lossy and not is_grey:  # Or noise in one channel would set the colours' order.
+            found = np.rint(found * (4 / top))
+    elif not is_grey and len(at[0]) > 0.9 * ink.size:  # Black strokes on a coloured ground.
+        raise _not_scribbles(path)
     else:
         found = colours[at]
     seeds = np.zeros(ink.shape, np.int32)
@@ -61,27 +87,51 @@ def read_scribbles(path: Path) -> NDArray[Any]:
     return seeds
 
 
+def _opaque_parts(alpha: NDArray[Any]) -> NDArray[np.bool_]:
+    """Return where each stroke has over half of its own opacity."""
+    strokes = _strokes(alpha > alpha.max() / 8)
+    peaks = np.zeros(strokes.max() + 1, alpha.dtype)
+    np.maximum.at(peaks, strokes, alpha)
+    solid: NDArray[np.bool_] = (strokes > 0) & (alpha > peaks[strokes] // 2)
+    return solid
+
+
 def _cores(
-    colours: NDArray[Any], solid: NDArray[np.bool_], transparent: bool, tolerance: float
+    path: Path, colours: NDArray[Any], solid: NDArray[np.bool_], transparent: bool, tolerance: float
 ) -> tuple[tuple[NDArray[np.intp], ...], NDArray[Any]]:
     """Return the pixels of soft strokes that are not blended, and the colours of their brushes."""
     at = np.nonzero(solid)
-    own = colours[at].astype(np.int32)
+    own, strokes = colours[at].astype(np.int32), _strokes(solid)[at]
     differs = np.abs(_around(colours, at) - own).max(axis=2) > tolerance
     if transparent:  # The ground does not tint a stroke's edge.
         differs &= _around(solid, at)
-    core = ~differs.any(axis=0)
-    own = own[core]
+    core = np.flatnonzero(~differs.any(axis=0))
+    sizes, core_sizes = np.bincount(strokes), np.bincount(strokes, ~differs.any(axis=0))
+    if len(core) and (sizes[core_sizes == 0] > _SPECK_AREA).any():
+        warnings.warn(f"{path}: soft strokes under 4 pixels wide are left out", stacklevel=1)
 
     _, first, which, counts = np.unique(
-        _packed(own), return_index=True, return_inverse=True, return_counts=True
+        _packed(own[core]), return_index=True, return_inverse=True, return_counts=True
     )
-    tones, brushes = own[first], own[first]
+    tones, brushes = own[core[first]], own[core[first]]
+    kept = np.ones(len(core), bool)
     while counts.any():  # The commonest tone left is a brush, and takes those like it.
         brush = tones[counts.argmax()]
         alike = (counts > 0) & (np.abs(tones - brush).max(axis=1) <= 1.5 * tolerance)
+        if counts[alike].sum() <= _SPECK_AREA:  # A blemish, unless it is a dot of its own.
+            shares = np.bincount(strokes[core[alike[which]]], minlength=len(sizes))
+            kept[alike[which]] = (
+                (2 * shares > core_sizes) & (transparent | (sizes >= _DOT_AREA))
+            ).any()
         brushes[alike], counts[alike] = brush, 0
-    return tuple(index[core] for index in at), brushes[which]
+    return tuple(index[core[kept]] for index in at), brushes[which[kept]]
+
+
+def _strokes(marked: NDArray[np.bool_]) -> NDArray[np.int32]:
+    from scipy.ndimage import label
+
+    numbers: NDArray[np.int32] = label(marked, np.ones((3, 3)))[0]
+    return numbers
 
 
 def _around(array: NDArray[Any], at: tuple[NDArray[np.intp], ...]) -> NDArray[Any]:
@@ -91,7 +141,6 @@ def _around(array: NDArray[Any], at: tuple[NDArray[np.intp], ...]) -> NDArray[An
 
 
 def _packed(colours: NDArray[Any]) -> NDArray[np.int64]:
-    packed: NDArray[np.int64] = (colours.astype(np.int64) << 16 * np.arange(colours.shape[1])).sum(
-        1
-    )
+    shifts = 16 * np.arange(colours.shape[1])
+    packed: NDArray[np.int64] = (colours.astype(np.int64) << shifts).sum(axis=1)
     return packed

@@ -11,7 +11,8 @@ from PIL import ExifTags, Image, ImageDraw
 
 import pyncut
 from pyncut import cli
-from pyncut._io import read_image
+from pyncut._io import read_image, recorded_source, write_labels
+from pyncut._scribble_files import read_scribbles
 
 from helpers import QUADRANTS, assert_same_regions, photo, quad
 
@@ -85,6 +86,12 @@ SCRIBBLES = {
     "soft-clear.png": (strokes("RGBA", (0, 0, 0, 0), INKS, 4), [1, 2, 3, 1]),
     "quantized.png": (strokes("RGBA", (0, 0, 0, 0), INKS, 4).quantize(), [1, 2, 3, 1]),
     "lossy.jpg": (strokes("RGB", "black", INKS, 4), [1, 2, 3, 1]),
+    "soft-lossy.webp": (strokes("RGBA", (0, 0, 0, 0), INKS, 4), [1, 2, 3, 1]),
+    "lossy.webp": (strokes("RGBA", (0, 0, 0, 0), ["red", "blue"] * 2), [1, 2, 1, 2]),
+    "off-white.png": (strokes("RGB", (250, 250, 250), INKS), [1, 2, 3, 1]),
+    "pencil.png": (strokes("RGB", "white", ["black", "grey"] * 2), [1, 2, 1, 2]),
+    "soft-pencil.png": (strokes("L", 255, [0, 128] * 2, 4), [1, 2, 1, 2]),
+    "marker.png": (strokes("RGBA", (0, 0, 0, 0), ["red", (0, 0, 255, 99)] * 2, 4), [1, 2, 1, 2]),
 }
 
 
@@ -100,6 +107,9 @@ def test_scribbles_as_people_save_them(name):
     ("pixels", "words"),
     [
         (photo(8), "strokes alone"),
+        (photo(8)[..., 1], "strokes alone"),
+        (np.array(strokes("RGB", "grey", INKS)), "strokes alone"),
+        (np.array(strokes("RGB", "tan", ["black", "red"] * 2)), "strokes alone"),
         (0 * QUAD, "no scribbles"),
         (np.eye(9, dtype=np.uint8), "(9, 9)"),
     ],
@@ -108,6 +118,46 @@ def test_unusable_scribbles_are_named(pixels, words, capsys):
     Image.fromarray(pixels).save("seeds.png")
     assert run("segment quad.png --seeds seeds.png -o out") == 1
     assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("quality", [60, 75, 95])
+@pytest.mark.parametrize(
+    ("mode", "ground", "inks"), [("RGB", "white", INKS[:3]), ("L", 0, [255, 128])]
+)
+def test_jpeg_makes_up_no_labels(mode, ground, inks, quality):
+    picture = Image.new(mode, (200, 150), ground)
+    for row, ink in zip((20, 60, 100), inks, strict=False):
+        ImageDraw.Draw(picture).line([20, row, 180, row + 15], ink, 7)
+    picture.save("seeds.jpg", quality=quality)
+    seeds = read_scribbles(Path("seeds.jpg"))
+    values = [1, 2, 3] if mode == "RGB" else inks
+    assert seeds[[27, 67, 107][: len(inks)], 100].tolist() == values
+    assert set(np.unique(seeds)) == {0, *values}
+
+
+def test_thin_labels_side_by_side_are_no_soft_edge():
+    seeds = np.pad(np.tile(np.arange(1, 7, dtype=np.uint8), (20, 1)), 20)
+    Image.fromarray(seeds).save("seeds.png")
+    assert_array_equal(read_scribbles(Path("seeds.png")), seeds)
+
+
+def test_a_dot_counts_and_a_stroke_that_is_left_out_is_told():
+    picture = strokes("RGB", "white", ["red"] * 4, 4)
+    ImageDraw.Draw(picture).rectangle([2, 26, 5, 29], "blue")
+    ImageDraw.Draw(picture).line([2, 60, 60, 60], "lime")
+    picture.save("seeds.png")
+    with pytest.warns(UserWarning, match="4 pixels wide"):
+        seeds = read_scribbles(Path("seeds.png"))
+    assert seeds[27, 3] == seeds.max() == 2
+
+
+def test_an_earlier_result_that_holds_the_seeds_is_kept(capsys):
+    assert run("segment quad.png -k 4 -o out") == 0
+    source = recorded_source(Path("out/quad.labels.png"))
+    write_labels("out/quad.labels.png", seeds := np.array(SCRIBBLES["grey.png"][0]), source)
+    assert run("segment quad.png --seeds out/quad.labels.png -o out") == 1
+    assert "replace the seeds" in capsys.readouterr().err
+    assert_array_equal(read_image("out/quad.labels.png"), seeds)
 
 
 def test_demo():

@@ -49,10 +49,10 @@ def add_parser(subparsers: _options.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     detector = _options.detector(args)
     seeds = None if args.seeds is None else read_scribbles(args.seeds)
-    if seeds is not None and not seeds.any():
-        raise ValueError(f"{args.seeds}: no scribbles found; soft strokes must be 4 pixels wide")
 
     def process(image: NDArray[Any], paths: Sequence[Path], source: str) -> None:
+        if args.seeds and any(path.exists() and path.samefile(args.seeds) for path in paths):
+            raise ValueError(f"the result would replace the seeds {args.seeds}; choose another -o")
         labels = pyncut.segment(
             image, args.segments, seeds=seeds, contours=detector, n_threads=args.threads
         )
