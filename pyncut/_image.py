@@ -77,7 +77,7 @@ def as_image(
 ) -> Image:
     if isinstance(image, str) or hasattr(image, "__fspath__"):
         raise TypeError(f"image must be an array, got the path {image}; use read_image(path)")
-    array = _channels_last(as_real_array(image, "image"), channel_axis)
+    array = channels_last(as_real_array(image, "image"), channel_axis)
     shape = array.shape[:-1]
     require_memory(
         10 * array.size + 12 * math.prod(shape),
@@ -101,7 +101,7 @@ def as_image(
     return Image(_normalize(array, included, context), included, shape, box, steps)
 
 
-def _channels_last(array: NDArray[Any], channel_axis: ChannelAxis) -> NDArray[Any]:
+def channels_last(array: NDArray[Any], channel_axis: ChannelAxis) -> NDArray[Any]:
     given = array.shape
     if channel_axis == "auto":
         if array.ndim == 4 or (array.ndim == 3 and given[-1] not in (1, 3, 4)):

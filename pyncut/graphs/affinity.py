@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyncut import _core
 from pyncut._checks import as_contour_map, as_positive, as_real_array
-from pyncut._image import ChannelAxis, _channels_last
+from pyncut._image import ChannelAxis, channels_last
 from pyncut._runtime import Progress, make_context, require_memory
 from pyncut.graphs.grid import GridGraph, flat_offsets
 
@@ -108,7 +108,7 @@ def contrast_affinity(
     """
     context = make_context(n_threads, progress)
     radius, sigma = _as_radius(radius), as_positive(sigma, "sigma")
-    array = _channels_last(as_real_array(features, "features"), channel_axis)
+    array = channels_last(as_real_array(features, "features"), channel_axis)
     shape = array.shape[:-1]
     offsets = _stencil(shape, radius, n_graphs=2)
     # The whole range, since a robust one would clip away the very items that are to pop out.
