@@ -55,6 +55,42 @@ def test_sheets_come_back_in_order_from_junctions_and_from_depth(order):
         assert (layers == truth).mean() > 0.98
 
 
+def stacked(power, turn):
+    """Three small sheets, each over the last: round at `power` 2, and square at infinity."""
+    truth, cos, sin = np.zeros((150, 190), int), np.cos(turn), np.sin(turn)
+    for layer, centre in enumerate([(55, 55), (85, 90), (62, 130)], 1):
+        rows, cols = np.indices(truth.shape) - np.reshape(centre, (2, 1, 1))
+        turned = [cos * rows + sin * cols, cos * cols - sin * rows]
+        truth[np.linalg.norm(turned, power, axis=0) < 32] = layer
+    return np.array([240, 90, 180, 20], np.uint8)[truth], truth
+
+
+@pytest.mark.parametrize("method", ["learned", "energy"])
+@pytest.mark.parametrize(("power", "turn"), [(2, 0), (np.inf, 0), (np.inf, 0.3)])
+def test_every_cue_finds_all_layers_of_round_and_square_sheets(method, power, turn):
+    image, truth = stacked(power, turn)
+    contours = pyncut.detect_contours(image, method=method)
+    graph = pyncut.intervening_contour_affinity(contours)
+    pairs = [((50, 50), (130, 20)), ((90, 85), (50, 50)), ((60, 135), (90, 85))]
+    for in_front in (junction_relations(contours), depth_relations(-truth), pairs):
+        assert (depth_cut(graph, in_front).labels == truth.ravel()).mean() > 0.97
+
+
+@pytest.mark.parametrize(("evidence", "n_layers"), [(0.9, 1), (1.1, 2)])
+def test_a_small_layer_parts_once_its_relations_outweigh_its_links(evidence, n_layers):
+    graph, in_front = linalg.block_diag(clique(40), clique(5)), np.zeros((45, 45))
+    graph[0, 40] = graph[40, 0] = 1
+    in_front[44, 1] = evidence
+    assert_array_equal(depth_cut(graph, in_front).labels, np.repeat([0, n_layers - 1], [40, 5]))
+
+
+def test_the_weakest_relation_of_a_cycle_yields():
+    in_front = np.zeros((30, 30))
+    in_front[10, 0], in_front[20, 11], in_front[1, 21] = 1, 1, 0.1
+    labels = depth_cut(sparse.block_diag([clique(10)] * 3), in_front).labels
+    assert_array_equal(labels, np.arange(30) // 10)
+
+
 @pytest.mark.parametrize("count", [2, 5, 12])
 def test_a_long_order_does_not_wrap(count):
     order = np.random.default_rng(0).permutation(count)
@@ -90,7 +126,7 @@ def test_lines_and_crossings_give_no_relation():
     contours = np.zeros((50, 50))
     assert junction_relations(contours).nnz == junction_relations(np.ones((3, 3))).nnz == 0
     contours[25] = contours[:, 25] = 1
-    assert junction_relations(contours).nnz == 0
+    assert junction_relations(contours).nnz == junction_relations(contours, radius=10**9).nnz == 0
 
 
 @pytest.mark.parametrize(

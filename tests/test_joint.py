@@ -112,6 +112,8 @@ def test_patches_agree_by_the_overlap_of_their_silhouettes():
     assert_array_equal(membership.indices, [0, 1, 8, 9, 10, 246])
     with pytest.raises(ValueError, match="silhouette 0 covers no pixel"):
         part_graphs([(20, 0, 25, 5)] * 3, silhouettes)
+    with pytest.raises(ValueError, match="threshold them"):
+        part_graphs([(0, 0, 30, 9)] * 3, 0.01 + 0.9 * silhouettes)
 
 
 @pytest.mark.parametrize(
@@ -128,3 +130,8 @@ def test_patches_agree_by_the_overlap_of_their_silhouettes():
 def test_bad_input_is_named(options, words):
     with pytest.raises(ValueError, match=words):
         joint_cut(path(4), **{"patch_graph": path(2), "membership": np.eye(2, 4), **options})
+
+
+def test_pixels_without_any_link_are_refused():
+    with pytest.raises(ValueError, match="pixel_graph has no links"):
+        joint_cut(np.zeros((4, 4)), path(2), np.eye(2, 4))

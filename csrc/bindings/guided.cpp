@@ -104,13 +104,17 @@ class Guided {
     Array<Node> merged_labels(Index n_classes, const Context& context) const {
         require(n_classes > 0 && n_classes <= size(), "expected a node per class");
         return to_array(without_gil([&] {
-            return Merging(*problem_, levels_.get(), n_classes, context).labels(n_classes, context);
+            return Merging(*problem_, levels_.get(), n_classes, 0.0, context)
+                .labels(n_classes, context);
         }));
     }
 
     Array<Node> merged_pieces(const Context& context) const {
-        return to_array(
-            without_gil([&] { return Merging(*problem_, levels_.get(), 1, context).pieces(); }));
+        // Two layers with a third between them have no relation, and a faint link must not join
+        // them.
+        constexpr double least_share = 1e-3;
+        return to_array(without_gil(
+            [&] { return Merging(*problem_, levels_.get(), 1, least_share, context).pieces(); }));
     }
 
     /// Returns (labels, ncut), or else whether no labels can exist, and the units in the way.

@@ -16,7 +16,7 @@ constexpr Index most_links = 40'000;
 /// fringes of all others before those are whole.
 template <class Graph>
 Grouping contract_greedily(const Graph& graph, std::span<const double> mass, Index n_least,
-                           const Context& context) {
+                           double least_share, const Context& context) {
     std::vector<std::map<Node, double>> links(graph.size());
     std::priority_queue<std::tuple<double, Node, Node>> queue;  // Stale entries stay in it.
     std::vector<double> volumes(mass.begin(), mass.end());
@@ -38,7 +38,9 @@ Grouping contract_greedily(const Graph& graph, std::span<const double> mass, Ind
         auto [promised, kept, gone] = queue.top();
         queue.pop();
         const auto link = links[kept].find(gone);
-        if (link == links[kept].end() || link->second <= 0) continue;
+        if (link == links[kept].end() ||
+            link->second <= least_share * std::min(volumes[kept], volumes[gone]))
+            continue;
         if (const double now = strength(kept, gone, link->second); now < 0.8 * promised) {
             queue.emplace(now, kept, gone);
             continue;
@@ -93,7 +95,7 @@ std::vector<Node> inherited(std::span<const Node> group, const std::vector<Node>
 }  // namespace
 
 Merging::Merging(const GuidedLaplacian& problem, const Levels* levels, Index n_least,
-                 const Context& context)
+                 double least_share, const Context& context)
     : chain_{&problem} {
     const auto follow = [&](const Problem& next, std::span<const Node> group) {
         chain_.push_back(static_cast<const GuidedLaplacian*>(&next)), groups_.push_back(group);
@@ -112,7 +114,7 @@ Merging::Merging(const GuidedLaplacian& problem, const Levels* levels, Index n_l
         }
     }
     const auto contract_all = [&](const auto& graph) {
-        return contract_greedily(graph, chain_.back()->mass(), n_least, context);
+        return contract_greedily(graph, chain_.back()->mass(), n_least, least_share, context);
     };
     Grouping pieces = std::visit(contract_all, chain_.back()->graph());
     const Index n_pieces = pieces.n_groups;

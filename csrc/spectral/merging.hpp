@@ -10,8 +10,9 @@ namespace pyncut {
 /// contracts the strongest link first.
 class Merging {
   public:
-    /// `levels` are those of `problem`, or null. At least `n_least` pieces remain.
-    Merging(const GuidedLaplacian& problem, const Levels* levels, Index n_least,
+    /// `levels` are those of `problem`, or null. At least `n_least` pieces remain. Two stay apart
+    /// unless their link exceeds `least_share` of the lesser volume.
+    Merging(const GuidedLaplacian& problem, const Levels* levels, Index n_least, double least_share,
             const Context& context);
 
     /// Each node's piece.

@@ -61,6 +61,8 @@ def part_graphs(
             f"got shape {boxes.shape}"
         )
     require_memory(2 * masks.size + 24 * m**2, f"comparing {m:,} silhouettes", "keep the best")
+    if masks.dtype.kind == "f" and not all(np.isin(mask, (0, 1)).all() for mask in masks):
+        raise ValueError("silhouettes must be 0 or 1; threshold them, as in silhouettes > 0.5")
     masks = masks.astype(bool, copy=False)
 
     pixels = []

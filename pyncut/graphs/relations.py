@@ -21,10 +21,13 @@ _CLEARANCE = 2
 _N_RAYS = 72
 _MOST_BAR_BEND = math.radians(30)
 _LEAST_CORNER_BEND = math.radians(40)
+_LEAST_CURVE_BEND = math.radians(8)
+_CLEAR_LEAD = math.radians(50)
 _LEAST_OPENING = math.radians(25)
 
-# What a junction weighs, against the 80 of a pixel's links at radius 5.
-_T_WEIGHT, _CORNER_WEIGHT = 100, 25
+# At radius 5, a pixel's links weigh 80, and so do those across a pixel's length of open ground.
+# A contour of a fifth of the largest strength lets 11 through, and the cues must outweigh that.
+_JUMP_WEIGHT, _T_WEIGHT, _BEND_WEIGHT = 30, 500, 300
 
 
 def depth_relations(depth: ArrayLike, *, step: float | None = None) -> csr_array:
@@ -41,7 +44,7 @@ def depth_relations(depth: ArrayLike, *, step: float | None = None) -> csr_array
     Returns
     -------
     (n, n) sparse array
-        1 at ``[p, q]`` if pixel p is in front of q: one such pair for each two neighbours across a
+        30 at ``[p, q]`` if pixel p is in front of q: one such pair for each two neighbours across a
         jump. That suits `intervening_contour_affinity` at its default radius; for `depth_cut` on a
         graph with far fewer links, scale it down.
 
@@ -84,15 +87,15 @@ def depth_relations(depth: ArrayLike, *, step: float | None = None) -> csr_array
         held = gaps * np.sign(rise[tuple(places.T)]) > step
         pairs.append(np.where(gaps > 0, [first, second], [second, first])[:, held])
     near, far = np.hstack(pairs)
-    return _matrix(near, far, np.ones(len(near)), values.size)
+    return _matrix(near, far, np.full(len(near), float(_JUMP_WEIGHT)), values.size)
 
 
 def junction_relations(contours: ArrayLike, *, radius: int = 12, level: float = 0.2) -> csr_array:
-    """Relate the pixels around each T-junction and corner of a contour map.
+    """Relate the pixels around each T-junction and bend of a contour map.
 
     Where one contour ends on another, the region beyond the unbroken one is in front of the two
     beside the stem. That leaves open how those two lie, so a weaker cue is added: the inside of a
-    corner is in front of its outside.
+    corner or curve is in front of its outside, the more surely the more it turns.
 
     Parameters
     ----------
@@ -127,10 +130,13 @@ def junction_relations(contours: ArrayLike, *, radius: int = 12, level: float = 
         raise ValueError(
             f"level is a share of the largest value, and may be at most 1; got {level}"
         )
-    wide = ndimage.maximum_filter(strengths >= level, 3)
+    thin = strengths >= level
+    wide = ndimage.maximum_filter(thin, 3)
     inner = np.zeros_like(wide)
     inner[radius:-radius, radius:-radius] = True
     centres = np.flatnonzero(inner & wide)
+    if not len(centres):
+        return _matrix(centres, centres, np.empty(0), wide.size)
     require_memory(
         8 * _N_RAYS * len(centres), f"a contour map of shape {wide.shape}", "scale it down"
     )
@@ -141,7 +147,7 @@ def junction_relations(contours: ArrayLike, *, radius: int = 12, level: float = 
 
     # An arm is a run of directions along which the contour is unbroken.
     rays = np.ones((_N_RAYS, len(centres)), bool)
-    for distance in np.linspace(radius / 3, radius, 5) if len(centres) else ():
+    for distance in np.linspace(radius / 3, radius, 5):
         for ray, step in zip(
             rays, steps(2 * np.pi * np.arange(_N_RAYS) / _N_RAYS, distance), strict=True
         ):
@@ -164,19 +170,21 @@ def junction_relations(contours: ArrayLike, *, radius: int = 12, level: float = 
         middles, openings = _sectors(starts[chosen], stops[chosen], count)
         widest = openings[:, -1]
         if count == 3:
-            kept = (np.abs(widest - np.pi) < _MOST_BAR_BEND) & (
-                openings[:, 1] < widest - _LEAST_OPENING
-            )
-            sides, weight = [(2, 0), (2, 1)], _T_WEIGHT
+            # Where the stem grazes the bar, either of two sectors could be the straight one.
+            clarity = ((widest - openings[:, 1] - _LEAST_OPENING) / _CLEAR_LEAD).clip(0, 1)
+            weights = _T_WEIGHT * clarity * (np.abs(widest - np.pi) < _MOST_BAR_BEND)
+            sides = [(2, 0), (2, 1)]
         else:
-            kept = widest > np.pi + _LEAST_CORNER_BEND
-            sides, weight = [(0, 1)], _CORNER_WEIGHT
-        kept &= (openings[:, 0] > _LEAST_OPENING) & inner.ravel()[centres[chosen]]
-        at, middles = centres[chosen][kept], middles[kept]
-
-        # Several pixels see each junction, and share its weight; what few see is doubtful.
-        junction = ndimage.label(ndimage.maximum_filter(claim(at), 3))[0].ravel()[at]
-        weights = weight / np.maximum(np.bincount(junction), 4)[junction] / 2
+            # From beside a straight contour, its two arms seem to bend a little.
+            least = np.where(thin.ravel()[centres[chosen]], _LEAST_CURVE_BEND, _LEAST_CORNER_BEND)
+            weights = _BEND_WEIGHT * (widest - np.pi) * (widest - np.pi > least) / radius
+            sides = [(0, 1)]
+        kept = (weights > 0) & (openings[:, 0] > _LEAST_OPENING) & inner.ravel()[centres[chosen]]
+        at, middles, weights = centres[chosen][kept], middles[kept], weights[kept]
+        if count == 3:
+            # Several pixels see each junction, and share its weight; what few see is doubtful.
+            junction = ndimage.label(ndimage.maximum_filter(claim(at), 3))[0].ravel()[at]
+            weights /= np.maximum(np.bincount(junction), 4)[junction]
         for (near, far), share in itertools.product(sides, (0.75, 1)):
             pair = [at + steps(middles[:, side], share * radius) for side in (near, far)]
             clear = ~wide.ravel()[pair[0]] & ~wide.ravel()[pair[1]]

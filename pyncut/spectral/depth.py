@@ -23,7 +23,7 @@ from pyncut.graphs.convert import (
     grid_shape_of,
 )
 from pyncut.spectral.embedding import DEFAULT_TOL, Solver, count_within, run_solver
-from pyncut.spectral.layering import N_LEVELS, ranked, threshold
+from pyncut.spectral.layering import N_LEVELS, breach, ranked, threshold
 from pyncut.spectral.signed import overlaid
 
 if TYPE_CHECKING:
@@ -94,7 +94,8 @@ def depth_cut(
         weights; `depth_relations` and `junction_relations` make such matrices. Or pairs
         (nearer, farther), each of which weighs as much as an average node's links.
     n_layers : int, optional
-        Exactly this many, at most 256. By default, as many, up to 16, as lower the cut.
+        Exactly this many, at most 256. By default, up to 16: as many as meet the most pairs, or
+        with a matrix, those whose evidence outweighs the attraction between them.
     angle : float, optional
         In radians, at most ``pi / 2``. By default ``pi / 8``, or less for more than 8 layers, so
         that the layers do not wrap around the circle.
@@ -129,7 +130,7 @@ def depth_cut(
     if angle > math.pi / 2:
         raise ValueError(f"angle is in radians, and may be at most pi / 2; got {angle}")
     degrees = _core.degrees(compiled, context)
-    relations = _as_relations(in_front, degrees, grid_shape_of(graph), context)
+    relations, firmness = _as_relations(in_front, degrees, grid_shape_of(graph), context)
 
     pieces, anchors = _pieces(compiled, relations, degrees, context)
     solve = functools.partial(
@@ -146,16 +147,35 @@ def depth_cut(
     # Whichever is in front, related nodes belong to different layers, and so repel.
     problem = overlaid(compiled, -(relations + relations.T).tocsr(), None, context)
     orders = [ranked(phase, problem.merged_pieces(context), relations), phase]
-    starts = [threshold(order, compiled, relations, n_layers, context) for order in orders]
-    start = min(starts, key=lambda each: each[0])[1]
-    count = int(start.max()) + 1
-    no_units = np.zeros(compiled.size, np.int32), as_rows(relations.tocsr()[:0, :0])
-    labels = problem.discretize([], [start], *no_units, count, seed, context.stage(0.9, 1))[0]
-    order = np.argsort(np.bincount(labels, start) / np.bincount(labels), kind="stable")
-    labels = np.argsort(order).astype(np.int32)[labels]
+    if firmness > 1 and (n_ends := len(np.union1d(relations.row, relations.col))):
+        # A few pairs are too weak to keep leaky regions from merging, so the merging stops early.
+        regions = problem.merged_labels(min(n_ends, N_LEVELS), context)
+        orders.append(ranked(phase, regions, relations))
+
+    # Ranked pieces have rough outlines, so they are judged only once those are polished.
+    least, labels = math.inf, np.zeros(compiled.size, np.int32)
+    for order in orders:
+        rough, start = threshold(order, compiled, relations, n_layers, firmness, context)
+        if order is not phase or rough < least:
+            layers = _polished(problem, start, seed, context.stage(0.9, 0.9))
+            if (value := breach(layers, compiled, relations, firmness, context)) < least:
+                least, labels = value, layers
+    context.report(1)
     return Layers(
         labels, phase, vector, float(embedding.values[0]), embedding.converged, grid_shape_of(graph)
     )
+
+
+def _polished(
+    problem: _core.Guided, start: NDArray[np.int32], seed: int, context: _core.Context
+) -> NDArray[np.int32]:
+    """Move nodes between layers while that lowers the cut, and keep the layers' order."""
+    from scipy.sparse import csr_array
+
+    no_units = np.zeros(len(start), np.int32), as_rows(csr_array((0, 0)))
+    labels = problem.discretize([], [start], *no_units, int(start.max()) + 1, seed, context)[0]
+    order = np.argsort(np.bincount(labels, start) / np.bincount(labels), kind="stable")
+    return np.argsort(order).astype(np.int32)[labels]
 
 
 def _as_relations(
@@ -163,7 +183,8 @@ def _as_relations(
     degrees: NDArray[np.float64],
     grid_shape: tuple[int, ...] | None,
     context: _core.Context,
-) -> coo_array:
+) -> tuple[coo_array, float]:
+    """Return the relations, and how much more an unmet one counts than severed attraction."""
     from scipy import sparse
 
     n = len(degrees)
@@ -173,11 +194,13 @@ def _as_relations(
         relations = as_matrix(in_front, context, "in_front").astype(float).tocoo()
         if relations.shape[0] != n:
             raise ValueError(f"in_front has {relations.shape[0]} nodes, but graph has {n}")
+        firmness = 1.0
     else:
         pairs = as_pairs(in_front, "in_front", n, grid_shape)  # type: ignore[arg-type,unused-ignore]
         relations = sparse.coo_array(
             (np.full(len(pairs), degrees.mean() or 1), tuple(pairs.T)), (n, n)
         )
+        firmness = float(n)  # A pair is a statement, and outweighs all links together.
     relations.eliminate_zeros()
     flawed = ~(relations.data > 0) | np.isinf(relations.data) | (relations.row == relations.col)
     if flawed.any():
@@ -186,7 +209,7 @@ def _as_relations(
             "in_front must be finite and not negative, and no node is in front of itself, but "
             f"in_front[{relations.row[i]}, {relations.col[i]}] is {relations.data[i]:g}"
         )
-    return relations
+    return relations, firmness
 
 
 def _pieces(

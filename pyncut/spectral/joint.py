@@ -82,9 +82,9 @@ def joint_cut(
     """Cut pixels and detected parts together, so that each corrects the other.
 
     It is the normalized cut of the two graphs side by side, scaled to the same total weight, in
-    which each patch's value is the average of its pixels', weighted by their degrees.
-    Patches that agree pull their pixels
-    into one object; a patch that agrees with none follows its pixels into the background.
+    which each patch's value is the average of its pixels', weighted by their degrees. Patches
+    that agree pull their pixels into one object; a patch that agrees with none follows its pixels
+    into the background.
 
     Parameters
     ----------
@@ -96,7 +96,8 @@ def joint_cut(
         Row p weighs the pixels that patch p takes for its object; the grid's shape may stand for
         n. `part_graphs` makes it and `patch_graph` from detections.
     n_clusters : int
-        The number of objects, plus one for the background.
+        The number of objects, plus one for the background. A class may get no pixel, as when its
+        patches lie on `background`.
     background : array of bool, optional
         Pixels that are known to be background. By default, on a `GridGraph`, those more than
         a patch's side from every patch that has a tenth of the best agreement. On another graph,
@@ -138,6 +139,8 @@ def joint_cut(
     patch_links = compile_graph(patches, context, "patch_graph")
     agreements = _core.degrees(patch_links, context)
     degrees = _core.degrees(pixels, context)
+    if not degrees.any():
+        raise ValueError("pixel_graph has no links, so there is nothing to cut")
     shares, shape = _as_shares(membership, m, degrees, grid_shape)
     if background is None:
         known = _far_from(shares[agreements >= 0.1 * agreements.max()], grid_shape)
@@ -152,7 +155,7 @@ def joint_cut(
         )
 
     # A patch without links would count as a component of mass 1, whatever the weights' unit.
-    total = degrees.sum() or 1.0
+    total = degrees.sum()
     scaled = patches.astype(float) * (total / (agreements.sum() or 1.0)) + sparse.diags_array(
         (agreements == 0) * (1e-6 * total / n)
     )
@@ -221,7 +224,7 @@ def _as_shares(
         raise ValueError("membership must be finite and not negative")
     if not (sizes := np.diff(shares.indptr)).all():
         raise ValueError(f"membership gives patch {sizes.argmin()} no pixel; drop that patch")
-    shares.data *= degrees[shares.indices] / (degrees.max() or 1) + 1e-30
+    shares.data *= degrees[shares.indices] / degrees.max() + 1e-30
     shares.data /= shares.sum(axis=1).repeat(sizes)
     return shares, shape
 

@@ -23,7 +23,8 @@ def ranked(
     """Return for each node the longest chain of pieces behind its own, plus a little of its phase.
 
     Three sheets cannot each lead the last, and also the ground, by one angle. The phase then
-    squeezes them together, and bends within each. It still settles the order in a cycle.
+    squeezes them together, and bends within each. In a cycle the weakest relations yield, and of
+    like ones, those that the phase contradicts.
     """
     from scipy.sparse import coo_array, csgraph
 
@@ -31,10 +32,16 @@ def ranked(
     between = coo_array(
         (relations.data, (pieces[relations.row], pieces[relations.col])), (count, count)
     )
-    net = (between - between.T > 0).tocoo()
-    cycles = csgraph.connected_components(net, connection="strong")[1]
+    net = (between - between.T).tocoo()
     means = np.bincount(pieces, phase) / np.bincount(pieces)
-    held = (cycles[net.row] != cycles[net.col]) | (means[net.row] > means[net.col])
+    strengths = net.data * np.where(means[net.row] > means[net.col], 1, 0.4)
+    held = strengths > 0
+    while True:
+        kept = coo_array((held[held], (net.row[held], net.col[held])), (count, count))
+        cycles = csgraph.connected_components(kept, connection="strong")[1]
+        if not (cyclic := held & (cycles[net.row] == cycles[net.col])).any():
+            break
+        held &= ~cyclic | (strengths > 2 * strengths[cyclic].min())
     ranks = np.zeros(count)
     for _ in range(N_LEVELS):
         earlier = ranks.copy()
@@ -50,15 +57,17 @@ def threshold(
     graph: _core.Graph,
     relations: coo_array,
     n_layers: int | None,
+    firmness: float,
     context: _core.Context,
 ) -> tuple[float, NDArray[np.int32]]:
-    """Return the least sum of (cut + relations within) / volume over runs of phase, and those."""
+    """Cut the phase into runs with the least sum of (cut + relations within) / volume.
+
+    It returns their `breach`, which also chooses an open count, and each node's run.
+    """
     levels = _levels(phase, n_layers or 1)
     size = int(levels.max()) + 1
-    attraction = _core.link_table(graph, levels, size, context)
-    cells = levels[relations.row] * size + levels[relations.col]
-    related = np.bincount(cells, relations.data, size**2).astype(float).reshape(size, size)
-    related = related + related.T
+    attraction, in_front = _tables(levels, graph, relations, context)
+    related = in_front + in_front.T
 
     # Entry [a, b] is for the run of levels a to b. Nothing is subtracted, so a tiny cut survives.
     def runs(table: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -80,12 +89,51 @@ def threshold(
         totals = best[-1][:-1, None] + costs[1:]
         best.append(totals.min(axis=0))
         firsts.append(totals.argmin(axis=0) + 1)
-    layers, end = np.empty(size, np.int32), size
-    count = n_layers or 1 + int(np.argmin([each[-1] for each in best]))
-    for layer in reversed(range(count)):
-        layers[firsts[layer][end - 1] : end] = layer
-        end = firsts[layer][end - 1]
-    return float(best[count - 1][-1]), layers[levels]
+
+    def outcome(count: int) -> tuple[float, NDArray[np.int32]]:
+        layers, end = np.empty(size, np.int32), size
+        for layer in reversed(range(count)):
+            layers[firsts[layer][end - 1] : end] = layer
+            end = firsts[layer][end - 1]
+        return _breach(attraction, in_front, layers, firmness), layers
+
+    # Ratios cannot choose the count: they would weigh a small layer's outline far above the
+    # relations that it leaves unmet within a large one.
+    counts = [n_layers] if n_layers else range(1, len(best) + 1)
+    least, layers = min(map(outcome, counts), key=lambda each: each[0])
+    return least, layers[levels]
+
+
+def breach(
+    layers: NDArray[np.int32],
+    graph: _core.Graph,
+    relations: coo_array,
+    firmness: float,
+    context: _core.Context,
+) -> float:
+    """Add the attraction severed and the relations unmet. A reversed one counts twice."""
+    attraction, in_front = _tables(layers, graph, relations, context)
+    return _breach(attraction, in_front, np.arange(len(in_front), dtype=np.int32), firmness)
+
+
+def _breach(
+    attraction: NDArray[np.float64],
+    in_front: NDArray[np.float64],
+    layers: NDArray[np.int32],
+    firmness: float,
+) -> float:
+    lead = np.sign(layers[:, None] - layers)
+    return float(attraction[lead > 0].sum() + firmness * (in_front * (1 - lead)).sum())
+
+
+def _tables(
+    groups: NDArray[np.int32], graph: _core.Graph, relations: coo_array, context: _core.Context
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Sum the attraction, and the relations, between each two groups."""
+    size = int(groups.max()) + 1
+    cells = groups[relations.row] * size + groups[relations.col]
+    in_front = np.bincount(cells, relations.data, size**2).astype(float).reshape(size, size)
+    return _core.link_table(graph, groups, size, context), in_front
 
 
 def _levels(phase: NDArray[np.float64], least: int) -> NDArray[np.int32]:
