@@ -1,7 +1,9 @@
 import doctest
 import inspect
+import os
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -14,7 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pyncut import SpectralClustering
+from pyncut import SpectralClustering, spectral_embedding
+from pyncut.graphs import kernels
 
 from helpers import assert_same_regions, clique
 from point_sets import blobs
@@ -92,6 +95,91 @@ def test_shapes_that_are_not_convex(affinity):
     ]:
         pipeline = make_pipeline(StandardScaler(), model(2, affinity=affinity))
         assert_same_regions(pipeline.fit_predict(points), truth)
+
+
+@pytest.mark.parametrize("spread", [30, 1e4])
+def test_outliers_take_no_cluster_and_do_not_widen_the_kernel(spread):
+    points, truth = datasets.make_circles(500, noise=0.04, factor=0.4, random_state=0)
+    outliers = np.random.default_rng(0).normal(0, spread, (10, 2))
+    fitted = model(2).fit(np.vstack([points, outliers]))
+    assert_same_regions(fitted.labels_[:500], truth)
+    assert fitted.gamma_ == pytest.approx(model(2).fit(points).gamma_, rel=0.05)
+
+
+def test_a_given_gamma_leaves_an_outlier_alone():
+    points = np.vstack([blobs()[0], [[1e3, 1e3]]])
+    fitted = model(4, gamma=1).fit(points)
+    assert_allclose(fitted.affinity_matrix_, rbf_kernel(points, gamma=1), atol=1e-10)
+    assert (fitted.labels_ == fitted.labels_[-1]).sum() == 1
+
+
+def test_the_default_seed_is_fixed():
+    points = np.random.default_rng(0).random((200, 2))
+    before = np.random.get_state()  # noqa: NPY002
+    assert_array_equal(SpectralClustering().fit_predict(points), model(8).fit_predict(points))
+    np.testing.assert_equal(np.random.get_state(), before)  # noqa: NPY002
+
+
+def test_a_forked_child_fits_and_predicts():
+    script = """if True:
+        import os, signal
+        import numpy as np
+        from sklearn.cluster import k_means
+        from pyncut import SpectralClustering
+
+        def labels():
+            return SpectralClustering(3).fit(points).predict(points + 0.01).tolist()
+
+        points = np.random.default_rng(0).random((600, 20))
+        k_means(points, 3)  # Starts the threads that the child will lack.
+        expected = labels()
+        if os.fork() == 0:
+            signal.alarm(60)
+            os._exit(labels() != expected)
+        raise SystemExit(os.wait()[1] != 0)
+    """
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "solver"), [("amg", "auto"), ("multilevel", "multilevel"), ("lanczos", "lanczos")]
+)
+def test_the_named_solver_is_used(name, solver, monkeypatch):
+    used = []
+
+    def spy(*arguments, **options):
+        used.append(options["solver"])
+        return spectral_embedding(*arguments, **options)
+
+    monkeypatch.setattr("pyncut.spectral.estimator.spectral_embedding", spy)
+    model(eigen_solver=name).fit(blobs()[0])
+    assert used == [solver]
+
+
+def test_the_estimate_of_memory_covers_a_full_kernel(monkeypatch):
+    estimates = []
+    monkeypatch.setattr(kernels, "require_memory", lambda n_bytes, *_: estimates.append(n_bytes))
+    points = np.random.default_rng(0).normal(size=(1000, 30))
+    tracemalloc.start()
+    kernels.links_of(kernels.kernel_matrix(points, "rbf", None, {})[0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.8 * estimates[0] < peak <= estimates[0]
+
+
+@pytest.mark.parametrize("affinity", ["rbf", "self_tuning"])
+def test_predict_ignores_a_large_constant_column(affinity):
+    points, truth = blobs(30)
+    points[:, -1] = 1.7e12
+    fitted = model(affinity=affinity).fit(points[:200])
+    assert_same_regions(np.append(fitted.labels_, fitted.predict(points[200:])), truth)
+
+
+def test_predict_takes_sparse_samples_after_dense_ones():
+    points, _ = blobs()
+    fitted = model().fit(points)
+    assert_array_equal(fitted.predict(sparse.csr_array(points)), fitted.labels_)
 
 
 def test_gamma_is_the_one_used_and_ignores_copies():

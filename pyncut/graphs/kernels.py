@@ -24,13 +24,16 @@ DECAYING = {
 }
 _OF_PRODUCTS = ("poly", "polynomial", "sigmoid")
 
+#: With a gamma from the data, every sample has a link of at least ``exp(-_TETHER)``.
+_TETHER = 4
+
 
 def kernel_matrix(
     rows: Any, kernel: Any, gamma: float | None, options: dict[str, Any]
 ) -> tuple[NDArray[np.float64], float | None]:
     """Return the kernel of all pairs of rows, and its gamma if it has one."""
     require_memory(
-        24 * rows.shape[0] ** 2,
+        30 * rows.shape[0] ** 2,
         f"a kernel of all pairs of {rows.shape[0]:,} samples",
         "pass affinity='self_tuning' or 'nearest_neighbors', which link only neighbours",
     )
@@ -38,7 +41,9 @@ def kernel_matrix(
         if kernel == "rbf" and not sparse.issparse(rows):
             rows = rows - np.median(rows, axis=0)  # Far from 0, the expanded squares cancel.
         matrix = DECAYING[kernel](rows)
-        gamma = _decay_rate(matrix) if gamma is None else gamma
+        if gamma is None:
+            gamma = _decay_rate(matrix)
+            _tether_outliers(matrix, _TETHER / gamma)
         matrix *= -gamma
         return np.exp(matrix, out=matrix), gamma
     if kernel not in _OF_PRODUCTS:
@@ -97,6 +102,18 @@ def _entries(rows: Any) -> Any:
     return rows.data if sparse.issparse(rows) else rows
 
 
+def _has_neighbour(distances: NDArray[np.float64], length: float) -> NDArray[np.bool_]:
+    return np.asarray((distances <= length).sum(axis=1) > 1)
+
+
+def _tether_outliers(distances: NDArray[np.float64], length: float) -> None:
+    """Bring each row with no other within `length` that near to the closest row that has one."""
+    is_linked = _has_neighbour(distances, length)
+    lone = np.flatnonzero(~is_linked)
+    anchors = np.where(is_linked, distances[lone], np.inf).argmin(axis=1)
+    distances[lone, anchors] = distances[anchors, lone] = length
+
+
 def _decay_rate(distances: NDArray[np.float64]) -> float:
     """Return the gamma at which a typical row's sqrt(n)-th neighbour has the weight exp(-2)."""
     n = len(distances)
@@ -111,5 +128,8 @@ def _decay_rate(distances: NDArray[np.float64]) -> float:
         reach[batch] = block.max(axis=1, where=block < np.inf, initial=0)
     if not reach.any():
         return 1.0
-    # The mean widens the kernel for sparse tails, and the cap keeps a wild row from flattening it.
-    return 2 / float(np.minimum(reach, 100 * np.median(reach[reach > 0])).mean())
+    # The mean widens the kernel for sparse tails. Outliers would flatten it, so they are capped,
+    # and then left out if they have no link even so.
+    reach = np.minimum(reach, 100 * np.median(reach[reach > 0]))
+    is_linked = _has_neighbour(distances, _TETHER * reach.mean() / 2)
+    return 2 / float(reach[is_linked].mean())

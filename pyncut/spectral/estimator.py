@@ -18,6 +18,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from pyncut._runtime import default_threads, make_context
 from pyncut.graphs.features import feature_affinity
@@ -25,6 +26,7 @@ from pyncut.graphs.kernels import connectivity, kernel_between, kernel_matrix, l
 from pyncut.spectral.embedding import DEFAULT_TOL, spectral_embedding
 from pyncut.spectral.partition import normalized_cut
 
+_SOLVERS = ("multilevel", "lanczos")
 _PRECOMPUTED = ("precomputed", "precomputed_nearest_neighbors")
 
 #: The affinities that fall with a distance, by which `predict` then finds neighbours.
@@ -37,6 +39,9 @@ _METRICS = {
 }
 _COUNT = Interval(Integral, 1, None, closed="left")
 _NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
+
+#: scikit-learn's k-means and searches run on one of these threads: more hang in a forked child.
+_OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
 class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -54,7 +59,7 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_components : int, optional
         How many eigenvectors k-means sees; by default one per cluster.
     random_state : int or numpy.random.RandomState, optional
-        As everywhere in scikit-learn, None draws from NumPy's global generator.
+        None is the seed 0, so NumPy's global generator is never touched.
     n_init : int
         How many times k-means starts.
     gamma : float, optional
@@ -102,7 +107,7 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_clusters": [_COUNT, StrOptions({"auto"}), None],
-        "eigen_solver": [StrOptions({"arpack", "lobpcg", "amg", "multilevel", "lanczos"}), None],
+        "eigen_solver": [StrOptions({"arpack", "lobpcg", "amg", *_SOLVERS}), None],
         "n_components": [_COUNT, None],
         "random_state": ["random_state"],
         "n_init": [_COUNT],
@@ -193,19 +198,22 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if (count or 0) > n:
             raise ValueError(f"n_clusters is {count}, but there are only n_samples = {n}")
 
-        self.affinity_matrix_, self.gamma_ = self._affinity(X)
         constraints = {"must_link": must_link, "cannot_link": cannot_link, "seeds": seeds}
         constraints = {name: each for name, each in constraints.items() if each is not None}
-        self.labels_, self.n_clusters_ = self._cut(
-            links_of(self.affinity_matrix_), count, constraints
-        )
-        self._search = self._samples = None
+        with _OPENMP.limit(limits=1):
+            self.affinity_matrix_, self.gamma_ = self._affinity(X)
+            graph = links_of(self.affinity_matrix_)
+            self.labels_, self.n_clusters_ = self._cut(graph, count, constraints)
+        self._search = self._samples = self._centre = None
         if self.affinity in tuple(_METRICS):
             metric = _METRICS[str(self.affinity)]
             search = NearestNeighbors(
                 n_neighbors=min(self.n_neighbors, n), metric=metric, n_jobs=self.n_jobs
             )
-            self._search = search.fit(X.copy())
+            if metric != "precomputed" and not sparse.issparse(X):
+                # Far from 0, the search's expanded squares cancel.
+                self._centre = np.median(X[:: 1 + n // 1024], axis=0)
+            self._search = search.fit(X.copy() if self._centre is None else X - self._centre)
         elif self.affinity != "precomputed":
             self._samples = X.copy()
         return self
@@ -232,7 +240,8 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         labels = np.empty(X.shape[0], np.int32)
         width = len(classes) if self._search is None else len(names)
         for batch in gen_batches(X.shape[0], 1 + 2**22 // width):
-            votes = self._resemblance(X[batch]) @ members
+            with _OPENMP.limit(limits=1):
+                votes = self._resemblance(X[batch]) @ members
             votes = votes.toarray() if sparse.issparse(votes) else votes
             labels[batch] = names[(votes / sizes if self._search is None else votes).argmax(axis=1)]
         return labels
@@ -271,10 +280,10 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _cut(
         self, graph: sparse.csr_array, count: int | None, constraints: dict[str, Any]
     ) -> tuple[NDArray[np.int32], int]:
-        state = check_random_state(self.random_state)
+        state = check_random_state(0 if self.random_state is None else self.random_state)
         tol = DEFAULT_TOL if self.eigen_tol == "auto" else float(self.eigen_tol)
         options: dict[str, Any] = {
-            "solver": "lanczos" if self.eigen_solver == "lanczos" else "auto",
+            "solver": self.eigen_solver if self.eigen_solver in _SOLVERS else "auto",
             "tol": min(max(tol, 1e-10), DEFAULT_TOL),
             "rng": state.randint(2**31 - 1),
             "n_threads": self._n_threads(),
@@ -311,6 +320,8 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             return kernel_between(X, self._samples, self.affinity, self.gamma_, options)
         if self._search is None:
             return X
+        if self._centre is not None:
+            X = (X.toarray() if sparse.issparse(X) else X) - self._centre
         distances, found = self._search.kneighbors(X)
         closest = np.broadcast_to(distances[:, :1], distances.shape)
         ratios = np.divide(closest, distances, out=np.ones(found.shape), where=distances > 0)
