@@ -56,8 +56,8 @@ def propose_objects(
     box : (left, top, right, bottom), optional
         Return only masks that fit this box, in the order of `Masks.boxes_xyxy`, with sweeps in it.
     graph : {"superpixels", "pixels"}
-        "pixels" is the paper's form: only its 200 sweeps, on every pixel. It is about a hundred
-        times slower, and finds fewer objects.
+        "pixels" is the paper's form: only its 200 sweeps, on every pixel. It takes about a
+        minute for a photo, and gives a smaller pool.
     ranker : Ranker, optional
         By default the one trained on PASCAL VOC 2007.
     diversity : float
