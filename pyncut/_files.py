@@ -33,6 +33,23 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             temporary.unlink()
 
 
+@contextmanager
+def reading_archive(
+    path: str | os.PathLike[str], kind: str, version: int
+) -> Iterator[zipfile.ZipFile]:
+    """Open an ``.npz`` of one format. What fails in the block is a ValueError that names it."""
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if (found := int(read_array(archive, "format", np.int64, 0))) != version:
+                    raise ValueError(f"it has format {found}; upgrade pyncut to read it")
+                yield archive
+        except MemoryError:
+            raise
+        except Exception as error:  # Zip, zlib and NumPy share no class of error.
+            raise ValueError(f"{path} is not a usable {kind}: {error}") from error
+
+
 def read_array(
     archive: zipfile.ZipFile, name: str, dtype: type[np.generic], ndim: int
 ) -> NDArray[Any]:

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from pyncut._io import IMAGE_SUFFIXES, is_own_png, read_image, recorded_source
 
-#: Given an image, one path for each ending and the `source` to record, writes the results.
-Process = Callable[[NDArray[Any], Sequence[Path], str], None]
-Then = Callable[[Path, Sequence[Path]], None]
+#: Given an image, one path for each ending, the `source` to record and the image's file, writes the
+#: results.
+Process = Callable[[NDArray[Any], Sequence[Path], str, Path], None]
 
 
 def run_on_images(
@@ -30,13 +30,11 @@ def run_on_images(
     process: Process,
     *,
     demo: bool = False,
-    then: Then | None = None,
 ) -> int:
-    """Call ``process(image, [output / (NAME + ending), ...], source)`` for each image.
+    """Call ``process(image, [output / (NAME + ending), ...], source, file)`` for each image.
 
-    The first ending is of a PNG, which records the source for them all. ``then(file, paths)``
-    follows each success. An input that fails is named on standard error and skipped. Returns the
-    exit status: 0 if nothing failed, otherwise 1.
+    The first ending is of a PNG, which records the source for them all. An input that fails is
+    named on standard error and skipped. Returns the exit status: 0 if nothing failed, otherwise 1.
     """
     from tqdm import tqdm
 
@@ -61,7 +59,7 @@ def run_on_images(
             if kept:
                 report("warning", f"{kept} is not its result and is kept; using {name}.*", file)
             targets = [output / (name + ending) for ending in endings]
-            n_done += _attempt(process, then, file, targets, sources[file])
+            n_done += _attempt(process, file, targets, sources[file])
     if n_done:
         subject = next(iter(names.values())) if len(names) == 1 else "*"
         written = " and ".join(str(output / (subject + ending)) for ending in endings)
@@ -100,15 +98,11 @@ def is_result(file: Path, endings: Sequence[str]) -> bool:
     )
 
 
-def _attempt(
-    process: Process, then: Then | None, file: Path, targets: Sequence[Path], source: str
-) -> bool:
+def _attempt(process: Process, file: Path, targets: Sequence[Path], source: str) -> bool:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: report("warning", message, file)
         try:
-            process(read_image(file), targets, source)
-            if then:
-                then(file, targets)
+            process(read_image(file), targets, source, file)
         except Exception as error:  # Whatever is wrong with one file, the others are still wanted.
             report("error", error, file)
             return False

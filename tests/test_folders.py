@@ -23,7 +23,7 @@ def make(*names):
         Image.fromarray(np.full((8, 8), value, np.uint8)).save(name, "PNG")
 
 
-def copy(image, paths, source):
+def copy(image, paths, source, file):
     write_png(paths[0], image, source)
 
 
@@ -124,10 +124,10 @@ def test_results_do_not_tell_where_the_input_lies():
 
 
 def test_failures_are_named_and_skipped(capsys):
-    def process(image, paths, source):
+    def process(image, paths, source, file):
         if image.any():
             raise RuntimeError("two\nlines")
-        copy(image, paths, source)
+        copy(image, paths, source, file)
 
     make("in/z.png", "in/fails.png")
     Path("in/broken.png").write_text("no image")

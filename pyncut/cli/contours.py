@@ -32,7 +32,7 @@ def add_parser(subparsers: _options.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     detector = _options.detector(args) or "learned"
 
-    def process(image: NDArray[Any], paths: Sequence[Path], source: str) -> None:
+    def process(image: NDArray[Any], paths: Sequence[Path], source: str, _: Path) -> None:
         contours = pyncut.detect_contours(image, method=detector, n_threads=args.threads)
         write_map(paths[0], contours, source)
         hierarchy = pyncut.segment_hierarchy(image, contours=detector, n_threads=args.threads)

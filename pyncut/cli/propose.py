@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     saved: dict[Path, Path] = {}
     taken: dict[int | str, PathLike] = {}
 
-    def process(image: NDArray[Any], paths: Sequence[Path], source: str) -> None:
+    def process(image: NDArray[Any], paths: Sequence[Path], source: str, file: Path) -> None:
         masks = pyncut.propose_objects(
             image,
             args.proposals,
@@ -66,15 +66,12 @@ def run(args: argparse.Namespace) -> int:
         )
         write_png(paths[0], contact_sheet(image, masks), source)
         masks.save(paths[1])
-
-    def export(file: Path, paths: Sequence[Path]) -> None:
-        masks = pyncut.Masks.load(paths[1])
         pyncut.write_coco(paths[2], {file.name: masks}, n_threads=args.threads)
         if truth:  # A photo that does not fit fails here, alone, rather than the whole of --coco.
             truth.claim(file, masks.shape, taken)
         saved[file] = paths[1]
 
-    status = run_on_images(args.inputs, args.output, _ENDINGS, process, demo=args.demo, then=export)
+    status = run_on_images(args.inputs, args.output, _ENDINGS, process, demo=args.demo)
     if args.coco and saved:
         distinct = len({file.name for file in saved}) == len(saved) and not args.truth
         named = ((f.name if distinct else f, pyncut.Masks.load(path)) for f, path in saved.items())

@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     detector = _options.detector(args)
     seeds = None if args.seeds is None else read_scribbles(args.seeds)
 
-    def process(image: NDArray[Any], paths: Sequence[Path], source: str) -> None:
+    def process(image: NDArray[Any], paths: Sequence[Path], source: str, _: Path) -> None:
         if args.seeds and any(path.exists() and path.samefile(args.seeds) for path in paths):
             raise ValueError(f"the result would replace the seeds {args.seeds}; choose another -o")
         labels = pyncut.segment(

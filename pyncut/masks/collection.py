@@ -14,11 +14,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from pyncut import _core
 from pyncut._checks import as_real_array
 from pyncut._draw import png_bytes
+from pyncut._files import reading_archive
 from pyncut._io import PathLike
 from pyncut._runtime import make_context, require_memory
 from pyncut._sheet import contact_sheet
 from pyncut.masks.edges import NO_EDGES, Edges, Shape, array_edges, as_plane, as_shape, coco_edges
-from pyncut.masks.file import Parts, read_parts, write_parts
+from pyncut.masks.file import FORMAT_VERSION, Parts, read_parts, write_parts
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Arrays = ArrayLike | Iterable[ArrayLike]
@@ -166,14 +167,9 @@ class Masks:
     @classmethod
     def load(cls, path: PathLike) -> Masks:
         """Read a file that `save` wrote. A damaged or foreign one raises ValueError."""
-        with open(path, "rb") as file:
-            try:
-                parts = read_parts(file)
-                return cls._of(parts._replace(scores=_as_scores(parts.scores, len(parts.members))))
-            except MemoryError:
-                raise
-            except Exception as error:  # Zip, zlib and NumPy share no class of error.
-                raise ValueError(f"{path} is not a usable file of masks: {error}") from error
+        with reading_archive(path, "file of masks", FORMAT_VERSION) as archive:
+            parts = read_parts(archive)
+            return cls._of(parts._replace(scores=_as_scores(parts.scores, len(parts.members))))
 
     def save(self, path: PathLike) -> None:
         """Write an ``.npz`` archive, at exactly `path`. It appears only once it is complete."""

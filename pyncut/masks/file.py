@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import zipfile
 from typing import NamedTuple
 
@@ -40,19 +39,16 @@ def write_parts(path: PathLike, parts: Parts) -> None:
         )
 
 
-def read_parts(file: io.BufferedReader) -> Parts:
+def read_parts(archive: zipfile.ZipFile) -> Parts:
     """Read the arrays. `Masks` checks them against each other, as it does for any source."""
-    with zipfile.ZipFile(file) as archive:
-        if (version := int(read_array(archive, "format", np.int64, 0))) != FORMAT_VERSION:
-            raise ValueError(f"it has format {version}; upgrade pyncut to read it")
-        shape = as_shape(read_array(archive, "shape", np.int64, 1), "its shape")
-        lengths = read_array(archive, "run_lengths", np.int32, 1)
-        if (lengths < 1).any() or lengths.sum(dtype=np.int64) != shape[0] * shape[1]:
-            raise ValueError(f"its runs do not make up an image of shape {shape}")
-        return Parts(
-            shape,
-            lengths.cumsum(dtype=np.int32) - lengths,
-            read_array(archive, "run_regions", np.int32, 1),
-            read_array(archive, "members", np.uint64, 2),
-            read_array(archive, "scores", np.float64, 1),
-        )
+    shape = as_shape(read_array(archive, "shape", np.int64, 1), "its shape")
+    lengths = read_array(archive, "run_lengths", np.int32, 1)
+    if (lengths < 1).any() or lengths.sum(dtype=np.int64) != shape[0] * shape[1]:
+        raise ValueError(f"its runs do not make up an image of shape {shape}")
+    return Parts(
+        shape,
+        lengths.cumsum(dtype=np.int32) - lengths,
+        read_array(archive, "run_regions", np.int32, 1),
+        read_array(archive, "members", np.uint64, 2),
+        read_array(archive, "scores", np.float64, 1),
+    )

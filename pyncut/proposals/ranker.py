@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyncut import _core
-from pyncut._files import read_array, replacing
+from pyncut._files import read_array, reading_archive, replacing
 from pyncut._io import PathLike
 
 FORMAT_VERSION = 1
@@ -67,23 +66,15 @@ class Ranker:
     @classmethod
     def load(cls, path: PathLike) -> Ranker:
         """Read a file that `save` wrote. A damaged or foreign one raises ValueError."""
-        with open(path, "rb") as file:
-            try:
-                with zipfile.ZipFile(file) as archive:
-                    if (version := read_array(archive, "format", np.int64, 0)) != FORMAT_VERSION:
-                        raise ValueError(f"it has format {version}; upgrade pyncut to read it")
-                    names = read_array(archive, "feature_names", np.uint8, 1).tobytes().decode()
-                    return cls(
-                        tuple(names.split()),
-                        read_array(archive, "roots", np.int32, 1),
-                        read_array(archive, "children", np.int32, 1),
-                        read_array(archive, "features", np.int32, 1),
-                        read_array(archive, "values", np.float32, 1),
-                    )
-            except MemoryError:
-                raise
-            except Exception as error:  # Zip, zlib and NumPy share no class of error.
-                raise ValueError(f"{path} is not a usable ranker: {error}") from error
+        with reading_archive(path, "ranker", FORMAT_VERSION) as archive:
+            names = read_array(archive, "feature_names", np.uint8, 1).tobytes().decode()
+            return cls(
+                tuple(names.split()),
+                read_array(archive, "roots", np.int32, 1),
+                read_array(archive, "children", np.int32, 1),
+                read_array(archive, "features", np.int32, 1),
+                read_array(archive, "values", np.float32, 1),
+            )
 
     def _forest(self) -> _core.Forest:
         arrays = self.roots, self.children, self.features, self.values
